@@ -26,5 +26,7 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { timeout: 30_000 } },
     // Each worker may hold an embedded database of 400 MB.
     maxWorkers: 3,
+    // Files share a process, because loading and warming up the code would take longer than most of them run.
+    isolate: false,
   },
 });

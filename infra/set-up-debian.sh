@@ -5,7 +5,7 @@ set -euo pipefail
 missing=()
 compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
 [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
-command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing+=(chromium fonts-dejavu-core)
+command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing+=(chromium chromium-headless-shell fonts-dejavu-core)
 command -v dbus-daemon >/dev/null && command -v dbus-send >/dev/null || missing+=(dbus)
 command -v gnome-keyring-daemon >/dev/null || missing+=(gnome-keyring)
 [ -x /usr/lib/dovecot/imap ] && [ -x /usr/lib/dovecot/submission ] || missing+=(dovecot-imapd dovecot-submissiond)

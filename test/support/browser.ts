@@ -3,7 +3,7 @@ import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { relayEnvironment, startRelay } from "./built-relay.ts";
 import { describeNeeding, quickestDriver } from "./databases.ts";
-import { findChromium, INSTALL_CHROMIUM } from "./find-chromium.ts";
+import { findChromium, findHeadlessShell, INSTALL_CHROMIUM } from "./find-chromium.ts";
 
 export const ADMIN_TOKEN = "an admin token for the browser tests";
 /** The browser finds it on loopback, and takes its self-signed certificate. */
@@ -83,6 +83,15 @@ export async function errorBeside(control) {
 export function useDashboard({ driver = quickestDriver(), env = {} } = {}) {
   const contexts = [];
   const problems = [];
+  const browsers = new Map();
+
+  function browserFor({ permissions = [] } = {}) {
+    const executablePath = (!permissions.includes("notifications") && findHeadlessShell()) || findChromium();
+    if (!browsers.has(executablePath))
+      browsers.set(executablePath, chromium.launch({ executablePath, args: FLAGS }));
+    return browsers.get(executablePath);
+  }
+
   const world = {
     /** Origins besides the relay's that a page may go to. */
     allowedOrigins: [],
@@ -118,7 +127,8 @@ export function useDashboard({ driver = quickestDriver(), env = {} } = {}) {
 
     /** A browser of its own, with an authenticator of its own. Its `requests` include those of its workers. */
     async visitor(options) {
-      const context = await world.browser.newContext({ baseURL: world.url, locale: "en-GB", ...options });
+      const browser = await browserFor(options);
+      const context = await browser.newContext({ baseURL: world.url, locale: "en-GB", ...options });
       contexts.push(context);
       context.setDefaultTimeout(30_000);
       const page = await context.newPage();
@@ -161,14 +171,13 @@ export function useDashboard({ driver = quickestDriver(), env = {} } = {}) {
     world.env = { ...storage, ADMIN_TOKEN, ...(typeof env === "function" ? await env() : env) };
     world.relay = await startRelay(world.env);
     world.url = world.relay.url;
-    world.browser = await chromium.launch({ executablePath: findChromium(), args: FLAGS });
   });
   afterEach(async () => {
     for (const context of contexts.splice(0)) await context.close();
     expect(problems.splice(0)).toEqual([]);
   });
   afterAll(async () => {
-    await world.browser?.close();
+    for (const browser of browsers.values()) await (await browser).close();
     await world.relay.stop();
     expect(world.takeFaults()).toEqual([]);
   });

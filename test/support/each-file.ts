@@ -1,4 +1,4 @@
-// Runs before each test file.
+// Runs before each test file. A hook in a module that files import would reach only the first of them.
 import { afterEach } from "vitest";
 import { storeChecks } from "./store-checks.ts";
 

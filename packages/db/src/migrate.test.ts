@@ -15,6 +15,9 @@ import { connectToPostgres } from "./drivers/postgres.ts";
 import { migrate } from "./migrate.ts";
 import * as schema from "./schema/index.ts";
 
+// drizzle-kit adds it, and PDF.js would then refuse to run for a later file in this process.
+Reflect.deleteProperty(Array.prototype, "random");
+
 const released = readdirSync("migrations").filter((name) => name.endsWith(".sql")).length;
 const countApplied = async (db) => (await query(db, sql`select * from agentmail.migrations`)).length;
 

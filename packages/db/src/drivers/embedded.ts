@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { PGlite } from "@electric-sql/pglite";
 import { drizzle } from "drizzle-orm/pglite";
 import { type Connection, DatabaseSetupError } from "../database.ts";
@@ -19,6 +20,8 @@ async function create(folder: string): Promise<void> {
 
 /** The caller holds the folder's lock: PGlite has none, and two processes on one folder lose rows. */
 export async function openEmbedded(folder: string): Promise<Connection> {
+  // By default V8 also optimises what Postgres runs only to start, which makes that take half as long again.
+  setFlagsFromString("--wasm-tiering-budget=100000000");
   if (!existsSync(folder)) await create(folder);
   // Without this file PGlite would make a new database on top of the old one.
   if (!existsSync(join(folder, "PG_VERSION"))) {
