@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { newMachine } from "../clients/machine.ts";
 import { NO_KEYRING, serveMcp } from "../clients/paired.ts";
-import { describeBuiltBridge, eventually, repeating } from "./command-world.ts";
-import { letter } from "./world.ts";
+import { describeBuiltBridge, eventually } from "./command-world.ts";
+import { letter, repeating } from "./world.ts";
 
 describeBuiltBridge("an agent in local custody", (world) => {
   async function pairAgent({ owner, agent }, machine) {

@@ -6,17 +6,9 @@ import { describeNeeding } from "../support/databases.ts";
 import { findDovecot, INSTALL_DOVECOT, startDovecot } from "../support/dovecot.ts";
 import { enrol } from "../support/passkey-holder.ts";
 import { startSmtpSink } from "../support/smtp-sink.ts";
-import { NOT_TAKEN } from "./world.ts";
+import { repeating } from "./world.ts";
 
 let made = 0;
-
-/** A call that a busy bridge was late to take did nothing, and is repeated. */
-export const repeating = (call) => async (name, args) => {
-  let reply = await call(name, args);
-  for (let attempt = 0; attempt < 20 && reply.error?.message.startsWith(NOT_TAKEN); attempt++)
-    reply = await call(name, args);
-  return reply;
-};
 
 function useWorld(options) {
   const relay = useRelay();

@@ -70,13 +70,15 @@ export async function pagesOf(agent, tool, args) {
 export const NOT_TAKEN = "The bridge is not connected";
 
 /** On a busy machine a bridge may be late to take a call. Nothing was done then, so the call is repeated. */
-export function patient(agent) {
-  async function call(name, args) {
-    let reply = null;
-    for (let attempt = 0; attempt < 20 && (!reply || reply.error?.message.startsWith(NOT_TAKEN)); attempt++)
-      reply = await agent.call(name, args);
-    return reply;
+export const repeating = (call) => async (name, args) => {
+  for (let attempt = 1; ; attempt++) {
+    const reply = await call(name, args);
+    if (attempt === 20 || !reply.error?.message.startsWith(NOT_TAKEN)) return reply;
   }
+};
+
+export function patient(agent) {
+  const call = repeating(agent.call);
   async function settled(name, args, wanted, unwanted) {
     const reply = await call(name, args);
     expect(reply[unwanted]).toBeUndefined();

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connectToPostgres } from "@agentmail/db/postgres";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { NOT_TAKEN } from "../bridge/world.ts";
+import { repeating } from "../bridge/world.ts";
 import {
   addPasskey,
   button,
@@ -20,14 +20,6 @@ import { startDovecot } from "../support/dovecot.ts";
 import { startSmtpSink } from "../support/smtp-sink.ts";
 
 export const SIGNATURE = "Sent from the front desk";
-
-/** On a busy machine a bridge may be late to take a call. Nothing was done then, so the call is repeated. */
-export const patiently = (call) => async (tool, args) => {
-  for (let attempt = 1; ; attempt++) {
-    const reply = await call(tool, args);
-    if (attempt === 20 || !reply.error?.message.startsWith(NOT_TAKEN)) return reply;
-  }
-};
 
 /** Call it inside a suite. */
 export function useBridgeScenes() {
@@ -54,7 +46,7 @@ export function useBridgeScenes() {
     });
     const scene = {
       ...{ apiKey, page, user, smtp, bridge },
-      agent: patiently(world.withKey(apiKey)),
+      agent: repeating(world.withKey(apiKey)),
       codes: await addPasskey(page),
 
       /** Gives the line to run. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { sql } from "drizzle-orm";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { letter, letterWithFiles } from "../bridge/world.ts";
+import { letter, letterWithFiles, repeating } from "../bridge/world.ts";
 import {
   button,
   codeIn,
@@ -23,7 +23,7 @@ import { findDovecot } from "../support/dovecot.ts";
 import { HOSTILE_MAILS } from "../support/hostile-mails.ts";
 import { findRadicale, startRadicale } from "../support/radicale.ts";
 import { auditScreen } from "./audit-screen.ts";
-import { patiently, SIGNATURE, useBridgeScenes } from "./bridge-scene.ts";
+import { SIGNATURE, useBridgeScenes } from "./bridge-scene.ts";
 
 const PASSPHRASE = "five random words are good";
 const NOTE = { to: "orders@supplier.example", subject: "A note", body: "A line" };
@@ -71,7 +71,7 @@ function cases() {
     onTestFinished(() => client.close());
     return {
       tools: (await client.listTools()).tools.map(({ name }) => name),
-      call: patiently(async (name, args) => {
+      call: repeating(async (name, args) => {
         const { result, error } = JSON.parse(
           (await client.callTool({ name, arguments: args })).content[0].text,
         );
