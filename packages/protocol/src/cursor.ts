@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { MailError } from "./errors.ts";
 import { quote } from "./text.ts";
+import { nearestStorableTime } from "./time.ts";
 
 /** Where a list continues: before a mailbox's delivery number, or before a time. */
 export type Position = { seq: number } | { time: number };
@@ -32,10 +33,7 @@ export function parseBefore(text: string | undefined): Position | undefined {
 
   // RFC 3339 §5.6 allows lower case, and a space in place of the T.
   const time = text.trim().toUpperCase().replace(" ", "T");
-  if (rfc3339.safeParse(time).success) {
-    // No mail lies outside these years, and Postgres refuses some of the times that do.
-    return { time: Math.min(Math.max(Date.parse(time), 0), Date.UTC(9999, 0)) };
-  }
+  if (rfc3339.safeParse(time).success) return { time: nearestStorableTime(Date.parse(time)) };
   throw new MailError(
     "VALIDATION_ERROR",
     `"before" is ${quote(text)}, which is neither a cursor nor a time. Pass a result's next_before unchanged, or a time with its zone such as 2030-01-31T09:00:00Z.`,

@@ -5,6 +5,11 @@ export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+/** Postgres refuses some of the times before 1970 and after this, and nothing is dated there. */
+export const LATEST_TIME = Date.UTC(9999, 0);
+
+export const nearestStorableTime = (time: number) => Math.min(Math.max(time, 0), LATEST_TIME);
+
 /** RFC 3339 in UTC. */
 export function formatTime(time: number): string;
 export function formatTime(time: number | null): string | null;

@@ -3,6 +3,7 @@ import { fromBase64, HASH_BYTES, KEY_BYTES, toBase64 } from "@agentmail/crypto";
 import * as z from "zod";
 import { isHandle } from "./address.ts";
 import { TOOLSETS } from "./bridge/names.ts";
+import { LATEST_TIME } from "./time.ts";
 
 const SIGNATURE_BYTES = 64;
 
@@ -28,7 +29,7 @@ export const publicEpoch = z.object({
 
 export const handle = z.string().refine(isHandle, "is not a handle");
 export const id = z.guid("is not an id");
-export const time = z.int().min(0).max(Date.UTC(9999, 0));
+export const time = z.int().min(0).max(LATEST_TIME);
 
 /** A peer of a later release may name more. Those are left out, so that the rest keep working. */
 export const toolsets = z.codec(z.array(z.string().max(40)).max(32), z.array(z.enum(TOOLSETS)).readonly(), {

@@ -1,9 +1,9 @@
+import { DAY, HOUR, MINUTE } from "@agentmail/protocol";
 import { useSyncExternalStore } from "react";
 
-const MINUTE = 60_000;
 const STEPS = [
-  ["day", 24 * 60 * MINUTE],
-  ["hour", 60 * MINUTE],
+  ["day", DAY],
+  ["hour", HOUR],
   ["minute", MINUTE],
 ] as const;
 
@@ -18,7 +18,7 @@ function everyHalfMinute(tick: () => void) {
 
 function describe(time: number): string {
   const distance = time - Date.now();
-  if (Math.abs(distance) > 8 * STEPS[0][1]) return dateOnly.format(time);
+  if (Math.abs(distance) > 8 * DAY) return dateOnly.format(time);
   const step = STEPS.find(([, length]) => Math.abs(distance) >= length);
   return step ? relative.format(Math.round(distance / step[1]), step[0]) : "just now";
 }

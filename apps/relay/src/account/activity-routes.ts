@@ -1,5 +1,12 @@
 import { listActivity } from "@agentmail/db";
-import { type ActivityPage, activityQuery, formatTime, parseAddress, reading } from "@agentmail/protocol";
+import {
+  type ActivityPage,
+  activityQuery,
+  formatTime,
+  nearestStorableTime,
+  parseAddress,
+  reading,
+} from "@agentmail/protocol";
 import { Hono } from "hono";
 import { readQuery } from "../http/arguments.ts";
 import type { Relay } from "../relay.ts";
@@ -19,9 +26,7 @@ const SUBJECTS = {
 
 const ACTORS = { agents: ["key", "app", "bridge"], people: ["account", "admin"], relay: ["relay"] };
 
-/** Postgres refuses some of the times outside these years. */
-const timeOf = (text?: string) =>
-  text === undefined ? undefined : Math.min(Math.max(Date.parse(text), 0), Date.UTC(9999, 0));
+const timeOf = (text?: string) => (text === undefined ? undefined : nearestStorableTime(Date.parse(text)));
 
 export function activityRoutes(relay: Relay) {
   return new Hono<SignedIn>().get("/", async (context) => {

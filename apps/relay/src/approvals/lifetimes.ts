@@ -1,9 +1,9 @@
 // How long a request may stay in each state.
 import type { Approval } from "@agentmail/db";
-import { type ApprovalState, DAY, isOwnRequest, LIMITS, MINUTE } from "@agentmail/protocol";
+import { type ApprovalState, DAY, HOUR, isOwnRequest, LIMITS, MINUTE } from "@agentmail/protocol";
 
 const USUAL_MS = LIMITS.approvalMinutes * MINUTE;
-const DRAFT_MS = LIMITS.draftHours * 60 * MINUTE;
+const DRAFT_MS = LIMITS.draftHours * HOUR;
 /** Far longer than a delivery may take. */
 const EXECUTING_MS = { relay: 2 * MINUTE, bridge: 10 * MINUTE };
 

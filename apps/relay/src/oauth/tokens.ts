@@ -1,13 +1,13 @@
 // Codes and refresh tokens each work once. A second use shows that two parties hold one, and ends the grant.
 import { sameBytes, toBase64Url, toUtf8 } from "@agentmail/crypto";
 import { type Database, type Grant, lockGrant, replaceTokens, revokeGrant } from "@agentmail/db";
-import { DAY, MINUTE } from "@agentmail/protocol";
+import { DAY, HOUR } from "@agentmail/protocol";
 import { author, type Relay } from "../relay.ts";
 import { hashSecret, newToken, sharedKey } from "../sign-in/secrets.ts";
 import { OAuthError, parameter, required } from "./errors.ts";
 import { checkResource, resourceOf, SCOPE } from "./resource.ts";
 
-const ACCESS_LIFE_MS = 60 * MINUTE;
+const ACCESS_LIFE_MS = HOUR;
 /** From its last use. */
 const REFRESH_LIFE_MS = 90 * DAY;
 /** The official SDKs refresh once for each call that met a 401, so parallel calls send one token twice. */

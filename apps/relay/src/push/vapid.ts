@@ -1,12 +1,12 @@
 // How the relay names itself to a push service (RFC 8292). Loaded on first use.
 import { toBase64Url, toUtf8 } from "@agentmail/crypto";
-import { MINUTE } from "@agentmail/protocol";
+import { HOUR } from "@agentmail/protocol";
 import { p256 } from "@noble/curves/nist.js";
 import type { Relay } from "../relay.ts";
 import { sharedKey } from "../sign-in/secrets.ts";
 
 /** At most a day, by section 2. */
-const TOKEN_LIFE_MS = 12 * 60 * MINUTE;
+const TOKEN_LIFE_MS = 12 * HOUR;
 
 /** A hash is out of the curve's range once in four billion relays, and the next one then serves. */
 function secretOf(relay: Relay): Uint8Array {

@@ -1,6 +1,6 @@
 // The operator's way to give a supervised account a new passkey: slow, announced, and open to cancelling.
 import { type Account, lockAccount, setRecovery } from "@agentmail/db";
-import { DAY, formatTime, LIMITS, MailError, MINUTE, type RecoveryResponse } from "@agentmail/protocol";
+import { DAY, formatTime, HOUR, LIMITS, MailError, type RecoveryResponse } from "@agentmail/protocol";
 import { namedAccount } from "../admin/named-account.ts";
 import { notifyOwner } from "../push/notify.ts";
 import { author, type Relay } from "../relay.ts";
@@ -29,7 +29,7 @@ export async function recover(relay: Relay, name?: string): Promise<RecoveryResp
       );
     }
     const earlier = pendingRecovery(account, by.now);
-    const recoveryAt = earlier ?? by.now + LIMITS.recoveryHours * 60 * MINUTE;
+    const recoveryAt = earlier ?? by.now + LIMITS.recoveryHours * HOUR;
     if (earlier === null) await setRecovery(tx, by, account.id, { recoveryAt, action: "start" });
     return { id: account.id, readyAt: recoveryAt, isNew: earlier === null };
   });
