@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, isAbsolute, join, resolve } from "node:path";
-import { quote } from "@agentmail/protocol";
+import { quote, withoutDomain } from "@agentmail/protocol";
 import * as z from "zod";
 import { configFolder, makePrivateFolder, readOwnFile, writeOwnFile } from "./files/own-files.ts";
 import { refuse } from "./refuse.ts";
@@ -31,7 +31,7 @@ export function profileName(folder: string): string {
   return folder === join(configFolder(), "profiles", basename(folder)) ? basename(folder) : folder;
 }
 
-export const handleOf = ({ address }: { address: string }) => address.replace(/@.*/, "");
+export const handleOf = ({ address }: { address: string }) => withoutDomain(address);
 
 export async function findProfile(folder: string): Promise<Profile | undefined> {
   const found = await readOwnFile(join(folder, "credentials.json"), credentialsFile);

@@ -25,6 +25,9 @@ export function formatAddress(handle: string, domains: Domains): string {
   return `${handle}@${domains.current}`;
 }
 
+/** It checks nothing, so it is no way to find whom an address names: `parseAddress` is. */
+export const withoutDomain = (address: string) => address.replace(/@.*/, "");
+
 // toLowerCase alone would turn the Kelvin sign into "k", and a look-alike into a real handle.
 const lowerAscii = (text: string) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 

@@ -3,6 +3,7 @@ import {
   type AgentSummary,
   type ActivityPage as Entries,
   isHandle,
+  withoutDomain,
 } from "@agentmail/protocol";
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import {
@@ -105,7 +106,7 @@ function AgentFilter() {
   const [typed, setTyped] = useState(value);
   const agents = useNamedList<AgentSummary>("/agents", { query: useDebounced(typed) }).data ?? [];
   function onText(text: string): void {
-    const handle = text.trim().toLowerCase().replace(/@.*/, "");
+    const handle = withoutDomain(text.trim().toLowerCase());
     setTyped(handle);
     set(isHandle(handle) ? handle : "");
   }

@@ -8,7 +8,7 @@ import {
   shownDigest,
 } from "@agentmail/approvals";
 import { fromBase64 } from "@agentmail/crypto";
-import type { ApprovalDetail } from "@agentmail/protocol";
+import { type ApprovalDetail, withoutDomain } from "@agentmail/protocol";
 import { refresh } from "../api/queries.ts";
 import { account } from "../api/request.ts";
 import { signChallenge } from "../sign-in/passkeys.tsx";
@@ -25,7 +25,7 @@ function shownIn({ mail, action, agent, bridge, tool }: ApprovalDetail) {
   if (!action || !bridge) throw new Error("This request is no longer waiting.");
   return {
     executor: bridgeExecutor(bridge),
-    agent: agent.replace(/@.*/, ""),
+    agent: withoutDomain(agent),
     action: bridgeActionBytes(tool, action),
   };
 }

@@ -1,4 +1,4 @@
-import { type ApprovalList, type ApprovalSummary, isOwnRequest } from "@agentmail/protocol";
+import { type ApprovalList, type ApprovalSummary, isOwnRequest, withoutDomain } from "@agentmail/protocol";
 import { Cable, Globe, ShieldCheck } from "lucide-react";
 import { Link } from "wouter";
 import { useAccountQuery } from "../api/queries.ts";
@@ -16,7 +16,7 @@ function Requests({ requests }: { requests: ApprovalSummary[] }) {
       {requests.map(({ request_id, agent, tool, recipients, status, created_at }) => (
         <Row
           key={request_id}
-          lead={isOwnRequest(tool) ? <RowIcon icon={Cable} /> : <Avatar name={agent.replace(/@.*/, "")} />}
+          lead={isOwnRequest(tool) ? <RowIcon icon={Cable} /> : <Avatar name={withoutDomain(agent)} />}
           title={
             <>
               <Link href={`/approvals/${request_id}`}>

@@ -1,4 +1,4 @@
-import type { AgentSummary, Alias, Correspondent } from "@agentmail/protocol";
+import { type AgentSummary, type Alias, type Correspondent, withoutDomain } from "@agentmail/protocol";
 import { Send, SquarePen } from "lucide-react";
 import { useId, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
@@ -15,7 +15,7 @@ function Suggestions({ id, handle, typed }: { id: string; handle: string; typed:
   const aliases = useAccountQuery<{ items: Alias[] }>("/aliases").data?.items ?? [];
   const siblings =
     useNamedList<AgentSummary>("/agents", {
-      query: useDebounced(typed.replace(/@.*/, "").trim().slice(0, 100)),
+      query: useDebounced(withoutDomain(typed).trim().slice(0, 100)),
     }).data ?? [];
   const known = useNamedList<Correspondent>(agentPath(handle, "/contacts")).data ?? [];
   const reachable = [...siblings, ...known.filter(({ deleted }) => !deleted)];

@@ -1,4 +1,4 @@
-import { type AgentSummary, ECHO_HANDLE, type WebmailMessage } from "@agentmail/protocol";
+import { type AgentSummary, ECHO_HANDLE, type WebmailMessage, withoutDomain } from "@agentmail/protocol";
 import { Code, Trash2 } from "lucide-react";
 import { lazy, type Ref, Suspense, useState } from "react";
 import { Link } from "wouter";
@@ -90,7 +90,7 @@ export function Message({ agent, message, subject, ref }: MessageProps) {
   return (
     <article className="message" ref={ref}>
       <div className="message-head">
-        <Avatar name={from?.replace(/@.*/, "") ?? "?"} />
+        <Avatar name={withoutDomain(from ?? "?")} />
         <div className="row-text">
           <div className="row-title">
             {outside ? <OutsideSender message={message} /> : (from ?? "Unverified sender")}
