@@ -6,6 +6,7 @@ import { GATED_BRIDGE_TOOLS } from "./bridge/names.ts";
 import { LIMITS } from "./limits.ts";
 import { CUSTODY_MODES, FOLDERS, TRUST_LEVELS } from "./post-office.ts";
 import {
+  afterHandle,
   bytes,
   bytesOfLength,
   envelope,
@@ -171,7 +172,7 @@ export const POST_OFFICE_WIRE = {
       group: z.enum(["agents", "contacts", "directory"]),
       page: z.object({
         query: z.string().regex(/^[^\0]{0,200}$/),
-        after: z.string().regex(/^[a-z0-9-]{0,32}$/),
+        after: afterHandle,
         limit,
       }),
     }),

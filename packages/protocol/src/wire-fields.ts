@@ -28,6 +28,8 @@ export const publicEpoch = z.object({
 });
 
 export const handle = z.string().refine(isHandle, "is not a handle");
+/** Where a list by handle goes on. Empty at its start. */
+export const afterHandle = z.string().regex(/^[a-z0-9-]{0,32}$/);
 export const id = z.guid("is not an id");
 export const time = z.int().min(0).max(LATEST_TIME);
 

@@ -3,11 +3,12 @@ import { READS } from "../tools/annotations.ts";
 import * as fields from "../tools/fields.ts";
 import { more, notice, time } from "../tools/result-fields.ts";
 import { account, cursor } from "./fields.ts";
+import { screened } from "./results.ts";
 
 const folder = fields.line(500).describe("The mail folder of the message that you answer").optional();
 const fileName = fields.line(500).describe("From list_knowledge_files");
 const address = fields.line(500).describe("An email address");
-const warnings = z.array(z.string()).optional();
+const { warnings } = screened;
 const orNone = z.string().nullable();
 
 const manner = z.object({

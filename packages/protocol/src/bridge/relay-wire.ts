@@ -7,7 +7,17 @@ import { APPROVAL_STATES, rejectionRequest } from "../approvals.ts";
 import { LIMITS } from "../limits.ts";
 import { pairingCodeRequest } from "../pairing.ts";
 import { notExecuted, POST_OFFICE_WIRE } from "../post-office-wire.ts";
-import { bytes, bytesOfLength, envelope, handle, id, publicEpoch, time, toolsets } from "../wire-fields.ts";
+import {
+  afterHandle,
+  bytes,
+  bytesOfLength,
+  envelope,
+  handle,
+  id,
+  publicEpoch,
+  time,
+  toolsets,
+} from "../wire-fields.ts";
 import { GATED_BRIDGE_TOOLS, OWN_REQUESTS, RULE_NAME, RULE_NEWS } from "./names.ts";
 
 const assertion = passkeySignInRequest.shape.credential;
@@ -58,7 +68,7 @@ export const BRIDGE_WIRE = {
     }),
   },
   list_agents: {
-    request: z.strictObject({ after: z.string().regex(/^[a-z0-9-]{0,32}$/) }),
+    request: z.strictObject({ after: afterHandle }),
     reply: z.array(z.object({ handle, bridge: handle.nullable() })),
   },
   look_up: POST_OFFICE_WIRE.look_up,

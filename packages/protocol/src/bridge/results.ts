@@ -1,8 +1,7 @@
 import * as z from "zod";
-import { file, more, notice, time } from "../tools/result-fields.ts";
+import { addresses, file, more, notice, time } from "../tools/result-fields.ts";
 import { TOOLSETS } from "./names.ts";
 
-const addresses = z.string().describe("Addresses, comma-separated");
 const warnings = z.array(z.string());
 
 /** Of an event or a file. It is withheld where the guard flagged it. */

@@ -88,7 +88,7 @@ function explain(issue: z.core.$ZodIssue, value: unknown): string {
 
 /** Reads arguments generously, and refuses the first one that is unknown or unusable by name. */
 export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given: unknown): z.output<Schema> {
-  if (given != null && (typeof given !== "object" || Array.isArray(given))) {
+  if (given != null && !isRecord(given)) {
     throw new MailError("VALIDATION_ERROR", 'The arguments must be a JSON object, as in {"name": "value"}.');
   }
   const loosened: Record<string, unknown> = {};

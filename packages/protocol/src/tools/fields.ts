@@ -50,24 +50,20 @@ export function addressList(description: string) {
   return text(LIMITS.addressListCharacters).describe(description).register(commaSeparated);
 }
 
-export const idFrom = (tools: string) =>
+const uuid = (complaint: string) =>
   z
     .string()
     .trim()
     .toLowerCase()
-    .refine((value) => UUID.test(value), `is not an id. Copy the whole UUID from ${tools}`);
+    .refine((value) => UUID.test(value), complaint);
+
+export const idFrom = (tools: string) => uuid(`is not an id. Copy the whole UUID from ${tools}`);
 
 export const id = idFrom("check_inbox or get_sent");
 
-export const requestId = z
-  .string()
-  .trim()
-  .toLowerCase()
-  .refine(
-    (value) => UUID.test(value),
-    "is not a request's id. Copy it from an approval_required result, or leave it out",
-  )
-  .describe("Only after approval_required");
+export const requestId = uuid(
+  "is not a request's id. Copy it from an approval_required result, or leave it out",
+).describe("Only after approval_required");
 
 export const idempotencyKey = text(LIMITS.idempotencyKeyCharacters)
   .describe("Any unique string. A retry with it sends nothing twice")

@@ -2,11 +2,10 @@ import * as z from "zod";
 import { APPROVAL_STATES } from "../approvals.ts";
 import { executed, outsideFields } from "../bridge/results.ts";
 import { CUSTODY_MODES, TRUST_LEVELS } from "../post-office.ts";
-import { file, more, notice, time } from "./result-fields.ts";
+import { addresses, file, more, notice, time } from "./result-fields.ts";
 
 const trust = z.enum(TRUST_LEVELS);
 const custody = z.enum(CUSTODY_MODES);
-const addresses = z.string().describe("Addresses, comma-separated");
 
 /** A row that is marked with an error shows nothing that the sender wrote. */
 const rowError = z.enum(["SIGNATURE_INVALID", "KEY_CHANGED"]).optional();
