@@ -1,4 +1,4 @@
-import type { AgentSummary, Consent } from "@agentmail/protocol";
+import type { AgentSummary, ConsentReview } from "@agentmail/protocol";
 import { fieldError } from "@agentmail/protocol";
 import { useQuery } from "@tanstack/react-query";
 import { Bot } from "lucide-react";
@@ -59,7 +59,7 @@ function AgentChoice({ handle, onChange }: { handle: string; onChange(handle: st
 }
 
 /** No agent is chosen at first, so that no single click, tricked or careless, grants anything. */
-function Decision({ consent, request }: { consent: Consent; request: string }) {
+function Decision({ consent, request }: { consent: ConsentReview; request: string }) {
   const [handle, setHandle] = useState("");
   const [sentBack, setSentBack] = useState(false);
   const { returns_to, is_local, published_by } = consent;
@@ -102,7 +102,7 @@ export function ConsentPage({ accountName }: { accountName: string }) {
   const request = location.search.slice(1);
   const query = useQuery({
     queryKey: ["consent", request],
-    queryFn: () => account<Consent>("POST", "/oauth/review", { request }),
+    queryFn: () => account<ConsentReview>("POST", "/oauth/review", { request }),
     staleTime: Number.POSITIVE_INFINITY,
   });
   const problem = query.data?.problem;

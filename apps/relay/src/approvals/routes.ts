@@ -1,10 +1,10 @@
 import { countPending } from "@agentmail/db";
 import {
   type Attention,
+  assertionRequest,
   editedApprovalRequest,
   formatTime,
   parseArguments,
-  passkeySignInRequest,
   rejectionRequest,
 } from "@agentmail/protocol";
 import { Hono } from "hono";
@@ -23,7 +23,7 @@ import { currentApproval } from "./steps.ts";
 
 /** A blank option would be read as absent, but a blank edit must not stand for the text that it was to replace. */
 const readConsent = (json: unknown) =>
-  parseArguments(Object.hasOwn(json ?? {}, "text") ? editedApprovalRequest : passkeySignInRequest, json);
+  parseArguments(Object.hasOwn(json ?? {}, "text") ? editedApprovalRequest : assertionRequest, json);
 
 /** Under /v1/account. */
 export function ownersApprovalRoutes(relay: Relay) {

@@ -11,7 +11,7 @@ import {
 } from "@agentmail/db";
 import {
   type ConnectedApp,
-  type Consent,
+  type ConsentReview,
   consentDecision,
   consentRequest,
   formatTime,
@@ -135,7 +135,7 @@ export function consentRoutes(relay: Relay) {
           challenge instanceof OAuthError
             ? { message: challenge.message, redirect: answer(challenge.toJSON()) }
             : null,
-      } satisfies Consent);
+      } satisfies ConsentReview);
     })
     .post("/decide", async (context) => context.json({ redirect: await decide(relay, context) }));
 }

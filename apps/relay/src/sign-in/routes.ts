@@ -12,12 +12,12 @@ import {
   spendRecoveryCode,
 } from "@agentmail/db";
 import {
+  assertionRequest,
   firstRunRequest,
   joinRequest,
   MailError,
-  passkeySignInRequest,
   providerRequest,
-  recoveryRequest,
+  recoveryCodeRequest,
   type SignInState,
   tokenRequest,
   VERSION,
@@ -131,7 +131,7 @@ export function signInRoutes(relay: Relay, providers: Providers): Hono {
         return context.json(await assertionOptions(relay, SIGN_IN));
       })
       .post("/passkey", async (context) => {
-        const { credential } = await readBody(context, passkeySignInRequest);
+        const { credential } = await readBody(context, assertionRequest);
         const passkey = await findPasskey(db, credential.id);
         if (!passkey)
           throw refuse("This relay does not know that passkey. Choose another, or use a recovery code.");
@@ -142,7 +142,7 @@ export function signInRoutes(relay: Relay, providers: Providers): Hono {
       })
 
       .post("/recovery-code", async (context) => {
-        const { code } = await readBody(context, recoveryRequest);
+        const { code } = await readBody(context, recoveryCodeRequest);
         const hash = hashCode(relay, code);
         const wrong = refuse("That code is mistyped, used or replaced. Check it, or try another.", "code");
         const holder = async (tx: Database) => (await findRecoveryCodeAccount(tx, hash)) ?? fail(wrong);

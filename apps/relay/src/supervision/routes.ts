@@ -1,5 +1,5 @@
 import { listPasskeys, lockAccount, setRecovery } from "@agentmail/db";
-import { passkeySignInRequest } from "@agentmail/protocol";
+import { assertionRequest } from "@agentmail/protocol";
 import { Hono } from "hono";
 import type { SignedIn } from "../account/context.ts";
 import { readBody } from "../http/arguments.ts";
@@ -21,7 +21,7 @@ export function supervisionRoutes(relay: Relay) {
     })
     .post("/passkey-check", async (context) => {
       const { visitor } = context.var;
-      const { credential } = await readBody(context, passkeySignInRequest);
+      const { credential } = await readBody(context, assertionRequest);
       const { checkOf, verifyAssertion, unverified } = await webauthn();
       const passkey = (await listPasskeys(db, visitor.account.id)).find(
         ({ credentialId }) => credentialId === credential.id,

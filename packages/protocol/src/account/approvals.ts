@@ -4,7 +4,7 @@ import type { ApprovalSummary } from "../approvals.ts";
 import type { BridgeAction } from "../bridge/action.ts";
 import { body, line } from "../tools/fields.ts";
 import type { RuleNotice } from "./notices.ts";
-import { passkeySignInRequest } from "./sign-in.ts";
+import { assertionRequest } from "./sign-in.ts";
 
 /** A held message, whole. The browser computes the passkey's challenge from this and nothing else. */
 export interface HeldMail {
@@ -42,7 +42,7 @@ export interface ApprovalDetail extends ApprovalSummary {
 }
 
 /** `text` takes the place of an editable action's own. */
-export const editedApprovalRequest = passkeySignInRequest.extend({ text: body });
+export const editedApprovalRequest = assertionRequest.extend({ text: body });
 
 export interface ApprovalList {
   /** Oldest first. */

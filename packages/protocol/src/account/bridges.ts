@@ -3,12 +3,12 @@ import * as z from "zod";
 import type { Toolset } from "../bridge/names.ts";
 import { time } from "../wire-fields.ts";
 import { label } from "./fields.ts";
-import { passkeySignInRequest } from "./sign-in.ts";
+import { assertionRequest } from "./sign-in.ts";
 
 export const newBridgeRequest = z.strictObject({ name: label(60) });
 
 /** The assertion is over `at` and the account's passkeys, in the order that the list of bridges gives them. */
-export const vouchRequest = passkeySignInRequest.extend({ at: time });
+export const vouchRequest = assertionRequest.extend({ at: time });
 
 export interface BridgeSummary {
   handle: string;

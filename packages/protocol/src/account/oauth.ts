@@ -6,7 +6,7 @@ export const consentRequest = z.strictObject({ request: z.string().max(8_000) })
 /** With no handle, the person refuses. */
 export const consentDecision = consentRequest.extend({ handle: z.string().optional() });
 
-export interface Consent {
+export interface ConsentReview {
   /** The client's own word. */
   client_name: string;
   /** The host that publishes its metadata document; null if it registered itself. */

@@ -24,7 +24,7 @@ export interface SignInState {
 
 export const tokenRequest = z.strictObject({ token });
 export const firstRunRequest = z.strictObject({ admin_token: line(4_000).trim() });
-export const recoveryRequest = z.strictObject({ code: token });
+export const recoveryCodeRequest = z.strictObject({ code: token });
 export const joinRequest = z.strictObject({ name: accountName, invitation: token.optional() });
 export const providerRequest = z.strictObject({ invitation: token.optional() });
 export const linkJwtRequest = z.strictObject({ jwt: line(16_000).trim() });
@@ -48,14 +48,14 @@ export const newPasskeyRequest = z.strictObject({
   }),
 });
 
-export const passkeySignInRequest = z.strictObject({
+export const assertionRequest = z.strictObject({
   credential: z.object({
     ...credential,
     response: z.object({ clientDataJSON: base64url, authenticatorData: base64url, signature: base64url }),
   }),
 });
 
-export type Assertion = z.output<typeof passkeySignInRequest>["credential"];
+export type Assertion = z.output<typeof assertionRequest>["credential"];
 
 export interface SignInMethods {
   /** A passkey works only at its `host`. */

@@ -1,7 +1,7 @@
 // What a bridge says to its relay, under /v1/bridge.
 import * as z from "zod";
 import { label } from "../account/fields.ts";
-import { passkeySignInRequest } from "../account/sign-in.ts";
+import { assertionRequest } from "../account/sign-in.ts";
 import { isBridgeHandle } from "../address.ts";
 import { APPROVAL_STATES, rejectionRequest } from "../approvals.ts";
 import { LIMITS } from "../limits.ts";
@@ -20,7 +20,7 @@ import {
 } from "../wire-fields.ts";
 import { GATED_BRIDGE_TOOLS, OWN_REQUESTS, RULE_NAME, RULE_NEWS } from "./names.ts";
 
-const assertion = passkeySignInRequest.shape.credential;
+const assertion = assertionRequest.shape.credential;
 const credentialId = z.string().max(2_000);
 const passkeys = <Item extends z.ZodType>(item: Item) => z.array(item).max(LIMITS.passkeysPerAccount);
 
