@@ -1,8 +1,7 @@
 // The routes under /v1/account with which an owner decides, and hears that there is something to decide.
-import * as z from "zod";
 import type { ApprovalSummary } from "../approvals.ts";
 import type { BridgeAction } from "../bridge/action.ts";
-import { body, line } from "../tools/fields.ts";
+import { body } from "../tools/fields.ts";
 import type { RuleNotice } from "./notices.ts";
 import { assertionRequest } from "./sign-in.ts";
 
@@ -62,11 +61,3 @@ export interface Attention {
   /** Of those. */
   newest_notice: RuleNotice | null;
 }
-
-export interface PushState {
-  public_key: string;
-  /** The SHA-256 of each one's address, in hex. The address itself would let a stolen cookie silence it. */
-  browsers: string[];
-}
-
-export const pushRequest = z.strictObject({ endpoint: line(2_000) });

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { line } from "../tools/fields.ts";
 
 /** A name that a person gives, and others read in a list. */
@@ -13,11 +12,6 @@ export function label(maxCharacters: number) {
 }
 
 export const token = line(200).trim();
-
-export const searchQuery = z.strictObject({
-  query: line(100).trim().default(""),
-  after: line(100).default(""),
-});
 
 /** Characters that draw nothing. The two joiners are spared between letters of the scripts that need them. */
 export const INVISIBLE = /(?!(?<=\P{ASCII})[\u200c\u200d]\P{ASCII})\p{Default_Ignorable_Code_Point}/gu;

@@ -13,9 +13,3 @@ export const DASHBOARD_PAGES = [
   "join",
   "recover",
 ] as const;
-
-/** A list sorted by name. Pass `next_after` as `after` for more. */
-export interface NamedPage<Item> {
-  items: Item[];
-  next_after: string | null;
-}
