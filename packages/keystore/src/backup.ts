@@ -11,10 +11,10 @@ import {
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { base64Bytes } from "@agentmail/protocol";
 import * as z from "zod";
-import { createPrivateFile, readOwnFile } from "./files/own-files.ts";
+import { readOwnFile } from "./files/own-files.ts";
 import type { Protection } from "./guards.ts";
 import { requireUnused, storeKeys } from "./local-keys.ts";
-import { lock, lockerSchema, unlock } from "./locker.ts";
+import { createLockerFile, lock, lockerSchema, unlock } from "./locker.ts";
 import { credentialsFile, handleOf, type Profile, profileFolder, saveProfile } from "./profile.ts";
 import { refuse } from "./refuse.ts";
 import { readTrust, trustSchema, writeTrust } from "./trust.ts";
@@ -38,7 +38,7 @@ export async function exportKeys(
     kind: "passphrase",
     passphrase,
   });
-  await createPrivateFile(path, `${JSON.stringify(z.encode(lockerSchema, locker), null, 2)}\n`);
+  await createLockerFile(path, locker);
 }
 
 interface ImportOrder {

@@ -2,11 +2,10 @@
 import { rm } from "node:fs/promises";
 import { decodeKeyring, encodeKeyring, type Keyring } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
-import * as z from "zod";
-import { createPrivateFile, makePrivateFolder, readOwnFile } from "./files/own-files.ts";
+import { makePrivateFolder, readOwnFile } from "./files/own-files.ts";
 import type { Protection } from "./guards.ts";
-import { lock, lockerSchema, unlock } from "./locker.ts";
-import { findProfile, keysPath, refuseStrayKeys, trustPath } from "./profile.ts";
+import { createLockerFile, lock, lockerSchema, unlock } from "./locker.ts";
+import { findProfile, keysPath, missingFile, refuseStrayKeys, trustPath } from "./profile.ts";
 import { refuse } from "./refuse.ts";
 import { forgetSecret } from "./system-keyring.ts";
 
@@ -17,10 +16,7 @@ export interface LocalKeys {
 
 export async function loadKeys(folder: string): Promise<LocalKeys> {
   const locker = await readOwnFile(keysPath(folder), lockerSchema);
-  if (!locker)
-    throw refuse(
-      `${keysPath(folder)} is missing. Put it back, or move the profile away and restore it with agentmail keys import.`,
-    );
+  if (!locker) throw missingFile(keysPath(folder));
   return {
     guardedBy: locker.guard.kind,
     open: async (passphrase) => decodeKeyring(nodePrimitives, await unlock(locker, passphrase)),
@@ -43,7 +39,7 @@ export async function storeKeys(
 ): Promise<() => Promise<void>> {
   const locker = await lock("keyring", encodeKeyring(keyring), protection);
   await makePrivateFolder(folder);
-  await createPrivateFile(keysPath(folder), `${JSON.stringify(z.encode(lockerSchema, locker), null, 2)}\n`);
+  await createLockerFile(keysPath(folder), locker);
   return async () => {
     await rm(keysPath(folder));
     await rm(trustPath(folder), { force: true });

@@ -3,6 +3,7 @@ import { label, NONCE_BYTES } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { base64Bytes, MailError } from "@agentmail/protocol";
 import * as z from "zod";
+import { createPrivateFile } from "./files/own-files.ts";
 import { guardSchema, keyOf, newGuard, type Protection } from "./guards.ts";
 
 export const lockerSchema = z.object({
@@ -29,6 +30,9 @@ export async function lock(
     sealed: nodePrimitives.encrypt(key, nonce, label(`locker-${holds}`), content),
   };
 }
+
+export const createLockerFile = (path: string, locker: Locker) =>
+  createPrivateFile(path, `${JSON.stringify(z.encode(lockerSchema, locker), null, 2)}\n`);
 
 export async function unlock(
   { holds, guard, nonce, sealed }: Locker,

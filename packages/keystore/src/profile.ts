@@ -54,6 +54,11 @@ export const keysPath = (folder: string) => join(folder, "keys.json");
 
 export const trustPath = (folder: string) => join(folder, "trust.json");
 
+export const missingFile = (path: string) =>
+  refuse(
+    `${path} is missing. Put it back, or move the profile away and restore it with agentmail keys import.`,
+  );
+
 /** Whether the agent's private keys belong here. Still so if they are lost, or its text would go to the relay's tools. */
 export const holdsKeys = ({ folder }: Pick<Profile, "folder">) =>
   existsSync(keysPath(folder)) || existsSync(trustPath(folder));

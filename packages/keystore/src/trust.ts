@@ -4,8 +4,7 @@ import { base64Bytes, MailError } from "@agentmail/protocol";
 import * as z from "zod";
 import { readOwnFile, writeOwnFile } from "./files/own-files.ts";
 import { withLock } from "./files/with-lock.ts";
-import { trustPath } from "./profile.ts";
-import { refuse } from "./refuse.ts";
+import { missingFile, trustPath } from "./profile.ts";
 
 /** As a list of pairs, because a handle may be the name of any object's member. */
 const mapOf = <Value extends z.ZodType>(value: Value) =>
@@ -32,9 +31,7 @@ export async function readTrust(folder: string): Promise<Trust> {
   const trust = await readOwnFile(trustPath(folder), trustSchema);
   if (trust) return trust;
   // An empty one in its place would take every key on trust again.
-  throw refuse(
-    `${trustPath(folder)} is missing. Put it back, or move the profile away and restore it with agentmail keys import.`,
-  );
+  throw missingFile(trustPath(folder));
 }
 
 export function changeTrust(folder: string, change: (trust: Trust) => void): Promise<void> {
