@@ -1,9 +1,10 @@
 // A browser's trip to the OpenID Connect provider and back. What it is for travels in an encrypted cookie.
-import { concat, fromBase64, fromUtf8, toBase64Url, toUtf8 } from "@agentmail/crypto";
+import { fromBase64, toBase64Url } from "@agentmail/crypto";
 import { findSessionAccount } from "@agentmail/db";
 import type { Log } from "@agentmail/protocol";
 import { MailError, MINUTE, type ProviderFailure } from "@agentmail/protocol";
 import type { Context } from "hono";
+import { sealedJson } from "../custody/sealed-json.ts";
 import { logOf } from "../http/observe.ts";
 import { author, type Relay } from "../relay.ts";
 import { privateCookie } from "./cookies.ts";
@@ -11,12 +12,10 @@ import { linkIdentity } from "./identity.ts";
 import type { FlowChecks } from "./oidc.ts";
 import type { Providers } from "./providers.ts";
 import { accountOfIdentity } from "./register.ts";
-import { hashSecret, sharedKey } from "./secrets.ts";
+import { hashSecret } from "./secrets.ts";
 import { actorOf, startSession } from "./sessions.ts";
 
 const FLOW_MS = 10 * MINUTE;
-const NONCE_BYTES = 12;
-const VERSION = Uint8Array.of(1);
 
 interface Flow {
   checks: FlowChecks;
@@ -28,7 +27,7 @@ interface Flow {
 
 // Lax, because the way back is a navigation from the provider's site.
 const flowCookie = (relay: Relay) => privateCookie(relay, "provider", "Lax");
-const flowKey = (relay: Relay) => sharedKey(relay, "provider-flow");
+const flows = sealedJson<Flow>("provider-flow");
 
 /** Returns where to send the browser. */
 export async function startProviderFlow(
@@ -38,15 +37,13 @@ export async function startProviderFlow(
   { invitation, linkTo }: { invitation?: string; linkTo?: string },
 ): Promise<string> {
   const { url, checks } = await (await providers.oidc()).start();
-  const flow: Flow = {
+  const sealed = flows.seal(relay, "cookie", {
     checks,
     expiresAt: relay.clock() + FLOW_MS,
     invitation,
     linkTo,
-  };
-  const nonce = relay.primitives.randomBytes(NONCE_BYTES);
-  const sealed = relay.primitives.encrypt(flowKey(relay), nonce, VERSION, toUtf8(JSON.stringify(flow)));
-  flowCookie(relay).set(context, toBase64Url(concat(nonce, sealed)), FLOW_MS);
+  });
+  flowCookie(relay).set(context, toBase64Url(sealed), FLOW_MS);
   return url;
 }
 
@@ -55,10 +52,7 @@ function takeFlow(relay: Relay, context: Context): Flow | undefined {
   const text = cookie.get(context) ?? "";
   cookie.clear(context);
   if (!/^[\w-]{64,}$/.test(text) || text.length % 4 === 1) return undefined;
-  const bytes = fromBase64(text);
-  const nonce = bytes.subarray(0, NONCE_BYTES);
-  const json = relay.primitives.decrypt(flowKey(relay), nonce, VERSION, bytes.subarray(NONCE_BYTES));
-  const flow = json && (JSON.parse(fromUtf8(json)) as Flow);
+  const flow = flows.open(relay, "cookie", fromBase64(text));
   return flow && flow.expiresAt > relay.clock() ? flow : undefined;
 }
 
