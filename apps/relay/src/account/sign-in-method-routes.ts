@@ -8,7 +8,6 @@ import {
   listBridges,
   listIdentities,
   listPasskeys,
-  lockAccount,
   needsPasskey,
   setRecovery,
   spendChallenge,
@@ -31,7 +30,7 @@ import { linkIdentity } from "../sign-in/identity.ts";
 import { startProviderFlow } from "../sign-in/provider-flow.ts";
 import type { Providers } from "../sign-in/providers.ts";
 import { issueRecoveryCodes } from "../sign-in/recovery-codes.ts";
-import { sessionToken, signedOut } from "../sign-in/sessions.ts";
+import { lockLiveAccount, sessionToken, signedOut } from "../sign-in/sessions.ts";
 import { BASIS, checkProof, proves, spendCodeProof } from "../supervision/proofs.ts";
 import type { SignedIn } from "./context.ts";
 
@@ -80,8 +79,7 @@ export function signInMethodRoutes(relay: Relay, providers: Providers) {
       const { name, credential } = await readBody(context, newPasskeyRequest);
       const verified = await (await webauthn()).verifyEnrolment(relay, visitor.account, credential);
       const { id, recovery_codes } = await db.transaction(async (tx) => {
-        const account = await lockAccount(tx, accountId);
-        if (!account) throw signedOut();
+        const account = await lockLiveAccount(tx, accountId);
         const earlier = await listPasskeys(tx, accountId);
         requireRoomForPasskey(earlier);
         const proof = context.req.header(PASSKEY_CHECK_HEADER) ?? "";
@@ -118,7 +116,7 @@ export function signInMethodRoutes(relay: Relay, providers: Providers) {
       const { visitor, by } = context.var;
       const accountId = visitor.account.id;
       await db.transaction(async (tx) => {
-        if (!(await lockAccount(tx, accountId))) throw signedOut();
+        await lockLiveAccount(tx, accountId);
         if (!(await deletePasskey(tx, by, accountId, readId(context, "passkey")))) throw noSuch("passkey");
         if ((await listPasskeys(tx, accountId)).length > 0 || !(await needsPasskey(tx, accountId))) return;
         throw new MailError(
@@ -132,7 +130,7 @@ export function signInMethodRoutes(relay: Relay, providers: Providers) {
     .post("/recovery-codes", async (context) => {
       const { visitor, by } = context.var;
       const recovery_codes = await db.transaction(async (tx) => {
-        if (!(await lockAccount(tx, visitor.account.id))) throw signedOut();
+        await lockLiveAccount(tx, visitor.account.id);
         return issueRecoveryCodes(relay, tx, by, visitor.account.id);
       });
       return context.json({ recovery_codes } satisfies RecoveryCodes, 201);

@@ -1,12 +1,5 @@
 import { fingerprintOf } from "@agentmail/crypto";
-import {
-  deleteAlias,
-  listAliases,
-  lockAccount,
-  type Search,
-  saveAlias,
-  searchDirectory,
-} from "@agentmail/db";
+import { deleteAlias, listAliases, type Search, saveAlias, searchDirectory } from "@agentmail/db";
 import {
   type Alias,
   aliasNameOf,
@@ -25,7 +18,7 @@ import type { SignedIn } from "../account/context.ts";
 import { noSuch, readBody } from "../http/arguments.ts";
 import { namedPage } from "../http/named-page.ts";
 import type { Relay } from "../relay.ts";
-import { signedOut } from "../sign-in/sessions.ts";
+import { lockLiveAccount } from "../sign-in/sessions.ts";
 import { requireAgents } from "./require-agents.ts";
 
 /** What all of an account's agents share: its aliases, and the relay's directory. */
@@ -69,7 +62,7 @@ export function addressBookRoutes(relay: Relay) {
       }
       await requireAgents(relay, "members", members);
       await db.transaction(async (tx) => {
-        if (!(await lockAccount(tx, accountId))) throw signedOut();
+        await lockLiveAccount(tx, accountId);
         const aliases = await listAliases(tx, accountId);
         const exists = aliases.some((alias) => alias.name === name);
         if (exists && !request.replace) {

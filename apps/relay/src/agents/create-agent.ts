@@ -1,5 +1,5 @@
 import { createKeyring, fingerprintOf, type PublicEpoch } from "@agentmail/crypto";
-import { countAgents, type Database, insertAgent, lockAccount, withdrawPairings } from "@agentmail/db";
+import { countAgents, type Database, insertAgent, withdrawPairings } from "@agentmail/db";
 import {
   DAY,
   formatAddress,
@@ -17,7 +17,7 @@ import {
   toServerKeys,
 } from "../custody/stored-keys.ts";
 import { author, type Relay } from "../relay.ts";
-import { signedOut } from "../sign-in/sessions.ts";
+import { lockLiveAccount } from "../sign-in/sessions.ts";
 import { isSupervised } from "../supervision/supervised.ts";
 import { issueApiKey } from "./api-key.ts";
 
@@ -42,8 +42,7 @@ export const handleTaken = (handle: string) =>
   new MailError("HANDLE_TAKEN", `The handle ${quote(handle)} is taken. Choose another.`).about("handle");
 
 async function requireRoom(relay: Relay, tx: Database, accountId: string, capped: boolean): Promise<void> {
-  const account = await lockAccount(tx, accountId);
-  if (!account) throw signedOut();
+  const account = await lockLiveAccount(tx, accountId);
   const limit = capped ? account.agentLimit : null;
   // Deleting an agent and making another would otherwise start the daily limit afresh.
   if (limit === null || (await countAgents(tx, accountId, relay.clock() - DAY)) < limit) return;

@@ -1,5 +1,5 @@
 import { toHex } from "@agentmail/crypto";
-import { deletePushBrowser, listPushBrowsers, lockAccount, savePushBrowser } from "@agentmail/db";
+import { deletePushBrowser, listPushBrowsers, savePushBrowser } from "@agentmail/db";
 import { checkDestination, OutboundError } from "@agentmail/outbound";
 import { LIMITS, MailError, type PushState, pushRequest } from "@agentmail/protocol";
 import { Hono } from "hono";
@@ -7,7 +7,7 @@ import type { SignedIn } from "../account/context.ts";
 import { readBody } from "../http/arguments.ts";
 import type { Relay } from "../relay.ts";
 import { hashSecret } from "../sign-in/secrets.ts";
-import { signedOut } from "../sign-in/sessions.ts";
+import { lockLiveAccount } from "../sign-in/sessions.ts";
 import { pushEndpoints } from "./notify.ts";
 
 export function pushRoutes(relay: Relay) {
@@ -37,7 +37,7 @@ export function pushRoutes(relay: Relay) {
         sealed: pushEndpoints.seal(relay, accountId, endpoint),
       };
       await db.transaction(async (tx) => {
-        if (!(await lockAccount(tx, accountId))) throw signedOut();
+        await lockLiveAccount(tx, accountId);
         await savePushBrowser(tx, context.var.by, browser, LIMITS.pushBrowsersPerAccount);
       });
       return context.json({});

@@ -1,8 +1,8 @@
-import { type Author, type Identity, insertIdentity, listIdentities, lockAccount } from "@agentmail/db";
+import { type Author, type Identity, insertIdentity, listIdentities } from "@agentmail/db";
 import { firstCharacters, INVISIBLE, LIMITS, MailError } from "@agentmail/protocol";
 import type { Relay } from "../relay.ts";
 import { identityTaken } from "./register.ts";
-import { signedOut } from "./sessions.ts";
+import { lockLiveAccount } from "./sessions.ts";
 
 /** OpenID Connect Core §2: at most 255 ASCII characters. */
 const SUBJECT = /^[ -~]{1,255}$/;
@@ -31,7 +31,7 @@ export function identityOf(issuer: string, claims: Record<string, unknown>): Ide
 
 export function linkIdentity(relay: Relay, by: Author, accountId: string, identity: Identity): Promise<void> {
   return relay.db.transaction(async (tx) => {
-    if (!(await lockAccount(tx, accountId))) throw signedOut();
+    await lockLiveAccount(tx, accountId);
     const linked = await listIdentities(tx, accountId);
     if (linked.some(({ issuer, subject }) => issuer === identity.issuer && subject === identity.subject))
       return;

@@ -34,6 +34,13 @@ export const signedOut = () =>
 export const suspended = () =>
   new MailError("FORBIDDEN", "This account is suspended. Ask the relay's owner to restore it.");
 
+/** Whoever acts for an account that was deleted meanwhile is signed out. */
+export async function lockLiveAccount(tx: Database, accountId: string): Promise<Account> {
+  const account = await lockAccount(tx, accountId);
+  if (!account) throw signedOut();
+  return account;
+}
+
 const sessionCookie = (relay: Relay) => privateCookie(relay, "session", "Strict");
 
 export const sessionToken = (relay: Relay, context: Context) => sessionCookie(relay).get(context);
@@ -61,8 +68,7 @@ export async function startSession(
   const { token, hash } = newToken(relay);
   const visitor = await relay.db.transaction(async (tx) => {
     const accountId = await identify(tx);
-    const account = await lockAccount(tx, accountId);
-    if (!account) throw signedOut();
+    const account = await lockLiveAccount(tx, accountId);
     await spend?.(tx, account);
     if (account.suspendedAt !== null) throw suspended();
     const by = author(relay, actorOf(accountId));
