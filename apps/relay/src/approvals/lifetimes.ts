@@ -19,6 +19,8 @@ export function lifetimeOf(
   return isLong ? DRAFT_MS : USUAL_MS;
 }
 
+export const isOverdue = ({ dueAt }: Approval, now: number) => dueAt !== null && dueAt <= now;
+
 /** For a request that is about to expire. It counts from when it was due, however late that is noticed. */
 export const renewalDeadline = (approval: Approval) =>
   isDraft(approval) && approval.dueAt !== null ? approval.dueAt + LIMITS.draftRenewalDays * DAY : null;

@@ -15,7 +15,7 @@ import {
 import { type ApprovalState, type Assertion, type ErrorBody, noSuchRequest } from "@agentmail/protocol";
 import { sealedJson } from "../custody/sealed-json.ts";
 import { author, type Relay } from "../relay.ts";
-import { lifetimeOf, renewalDeadline } from "./lifetimes.ts";
+import { isOverdue, lifetimeOf, renewalDeadline } from "./lifetimes.ts";
 
 const OVERDUE_BATCH = 100;
 
@@ -89,7 +89,7 @@ export async function settleOverdue(relay: Relay, who?: Requester): Promise<numb
 export async function currentApproval(relay: Relay, who: Requester, id: string): Promise<Approval> {
   const approval = await findApproval(relay.db, who, id);
   if (!approval) throw noSuchRequest();
-  if (approval.dueAt === null || approval.dueAt > relay.clock()) return approval;
+  if (!isOverdue(approval, relay.clock())) return approval;
   await settle(relay, approval);
   return currentApproval(relay, who, id);
 }

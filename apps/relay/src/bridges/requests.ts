@@ -13,6 +13,7 @@ import { reject, tooLate } from "../approvals/decide.ts";
 import { notExecuted } from "../approvals/execute.ts";
 import { openRequest, requireReviewable } from "../approvals/gate.ts";
 import { openHeldAction } from "../approvals/held-mail.ts";
+import { isOverdue } from "../approvals/lifetimes.ts";
 import { currentApproval, isOwnersDecision, settle, step, verdictOf } from "../approvals/steps.ts";
 import { checkUpload } from "../post-office/check-upload.ts";
 import type { Relay } from "../relay.ts";
@@ -83,7 +84,7 @@ export async function followRequests(
 ): Promise<BridgeReply<"follow">> {
   const find = () => findBridgesApprovals(relay.db, bridge.handle, ids);
   const found = await find();
-  const overdue = found.filter(({ dueAt }) => dueAt !== null && dueAt <= relay.clock());
+  const overdue = found.filter((approval) => isOverdue(approval, relay.clock()));
   for (const approval of overdue) await settle(relay, approval);
   return (overdue.length > 0 ? await find() : found).map((approval) => ({
     id: approval.id,

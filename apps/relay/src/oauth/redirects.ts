@@ -1,15 +1,14 @@
-const LOOPBACK = new Set(["localhost", "127.0.0.1", "[::1]"]);
+import { isLoopbackHttp } from "../loopback.ts";
+
 /** Editors whose schemes predate the rule that an app's scheme is a reversed domain (RFC 8252 §7.1). */
 const APP_SCHEME = /\.|^(cursor|vscode|vscode-insiders|vscodium|windsurf|zed|claude|codex):$/;
-
-const isLoopback = (url: URL) => url.protocol === "http:" && LOOPBACK.has(url.hostname);
 
 /** https, loopback, or an app's own scheme: never one that a browser would run or open by itself. */
 export function isUsableRedirect(text: string): boolean {
   if (!/^[!-~]{1,1000}$/.test(text) || text.includes("#") || !URL.canParse(text)) return false;
   const url = new URL(text);
   if (url.username || url.password) return false;
-  return url.protocol === "https:" || isLoopback(url) || APP_SCHEME.test(url.protocol);
+  return url.protocol === "https:" || isLoopbackHttp(url) || APP_SCHEME.test(url.protocol);
 }
 
 /** Exactly, but for a loopback port, which a program learns only when it starts (RFC 8252 §7.3). */
@@ -17,7 +16,9 @@ export function matchesRedirect(registered: string, asked: string): boolean {
   if (registered === asked) return true;
   const withoutPort = (text: string) => text.replace(/^(http:\/\/[^/?]+?):\d+(?=[/?]|$)/, "$1");
   return (
-    isUsableRedirect(asked) && isLoopback(new URL(asked)) && withoutPort(asked) === withoutPort(registered)
+    isUsableRedirect(asked) &&
+    isLoopbackHttp(new URL(asked)) &&
+    withoutPort(asked) === withoutPort(registered)
   );
 }
 
@@ -25,5 +26,5 @@ export function matchesRedirect(registered: string, asked: string): boolean {
 export function describeRedirect(text: string): { returns_to: string; is_local: boolean } {
   const url = new URL(text);
   if (url.protocol === "https:") return { returns_to: url.host, is_local: false };
-  return { returns_to: isLoopback(url) ? url.hostname : `${url.protocol}//`, is_local: true };
+  return { returns_to: isLoopbackHttp(url) ? url.hostname : `${url.protocol}//`, is_local: true };
 }

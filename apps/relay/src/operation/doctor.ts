@@ -2,7 +2,6 @@
 import { CryptoError } from "@agentmail/crypto";
 import {
   countUnsupervised,
-  DatabaseSetupError,
   describeServer,
   findInconsistencies,
   findKeyState,
@@ -16,10 +15,10 @@ import {
 import { DAY, ECHO_HANDLE, type Finding, faultCode, formatTime } from "@agentmail/protocol";
 import { type KeyHolding, requireKeys, wantedKeyId } from "../custody/encryption-keys.ts";
 import { loadServerKeyring } from "../custody/stored-keys.ts";
-import { StartupError } from "../environment.ts";
 import type { RelayParts } from "../relay.ts";
 import type { Settings } from "../settings.ts";
 import { vaultAdvice } from "./instances.ts";
+import { isSetupError } from "./setup-error.ts";
 import { storageWarning } from "./storage-budget.ts";
 
 export interface Patient extends Pick<RelayParts, "db" | "primitives" | "clock"> {
@@ -136,7 +135,7 @@ const CHECKS: Record<string, (patient: Patient) => Promise<Verdict>> = {
 };
 
 function verdictOn(error: unknown): Verdict {
-  if (error instanceof StartupError || error instanceof DatabaseSetupError) return fail(error.message);
+  if (isSetupError(error)) return fail(error.message);
   if (error instanceof CryptoError) return fail("A stored keyring is damaged. Restore a backup.");
   const code = faultCode(error);
   if (code === "QUERY_TIMEOUT")

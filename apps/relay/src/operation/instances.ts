@@ -1,15 +1,9 @@
 // How the relays on one database know of each other.
-import {
-  DatabaseSetupError,
-  type Instance,
-  listInstances,
-  renewInstance,
-  requireCurrentSchema,
-} from "@agentmail/db";
+import { type Instance, listInstances, renewInstance, requireCurrentSchema } from "@agentmail/db";
 import { MINUTE, VERSION } from "@agentmail/protocol";
 import { checkEncryptionKeys, wantedKeyId } from "../custody/encryption-keys.ts";
-import { StartupError } from "../environment.ts";
 import type { RelayParts } from "../relay.ts";
+import { isSetupError } from "./setup-error.ts";
 
 /** Outlasts one missed renewal. */
 const LIFE_MS = 2.5 * MINUTE;
@@ -35,7 +29,7 @@ async function outdated(relay: RelayParts): Promise<string | undefined> {
     await checkEncryptionKeys(relay);
     return undefined;
   } catch (error) {
-    if (error instanceof StartupError || error instanceof DatabaseSetupError) return error.message;
+    if (isSetupError(error)) return error.message;
     throw error;
   }
 }

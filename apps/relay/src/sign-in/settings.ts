@@ -1,11 +1,10 @@
 import { type Environment, oneOf, refuse, settingOf, wholeNumber } from "../environment.ts";
-
-const LOOPBACK = new Set(["localhost", "127.0.0.1", "[::1]"]);
+import { isLoopbackHttp } from "../loopback.ts";
 
 /** Kept as written, because an issuer is compared letter by letter. */
 function providerUrl(name: string, text: string): string {
   const url = URL.canParse(text) ? new URL(text) : null;
-  const safe = url?.protocol === "https:" || (url?.protocol === "http:" && LOOPBACK.has(url.hostname));
+  const safe = url && (url.protocol === "https:" || isLoopbackHttp(url));
   return safe ? text : refuse(name, "an https address, or an http one on localhost");
 }
 

@@ -1,11 +1,10 @@
 // The relay on Cloudflare Workers.
-import { DatabaseSetupError } from "@agentmail/db";
 import { createLog, MailError, MINUTE } from "@agentmail/protocol";
 import type { Hono } from "hono";
 import { createApp } from "../app.ts";
-import { StartupError } from "../environment.ts";
 import { unavailableResponse } from "../http/responses.ts";
 import { announceInstance, checkPeers } from "../operation/instances.ts";
+import { isSetupError } from "../operation/setup-error.ts";
 import type { Relay } from "../relay.ts";
 import { purgeAndWarn } from "../retention/purge.ts";
 import { openWorker, sendWebhooks, WORKER_LIFE_MS, type WorkerBindings } from "./open-worker.ts";
@@ -25,7 +24,7 @@ const log = createLog((line) => console.log(line), Date.now);
 let opened: { origin: string; app: Hono } | undefined;
 
 function refusalOf(error: unknown): MailError {
-  if (error instanceof StartupError || error instanceof DatabaseSetupError) {
+  if (isSetupError(error)) {
     log.standingWarning("start.refused", error.message);
     return new MailError(
       "UNAVAILABLE",
