@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MailError } from "./errors.ts";
+import { fieldError, MailError } from "./errors.ts";
 import { quote } from "./text.ts";
 import { nearestStorableTime } from "./time.ts";
 
@@ -20,10 +20,10 @@ export function parseAfter(text: string | undefined): number | undefined {
   if (text.trim() === START) return 0;
   const digits = CURSOR.exec(text.trim())?.[1];
   if (digits) return Number.parseInt(digits, 36);
-  throw new MailError(
-    "VALIDATION_ERROR",
+  throw fieldError(
+    "after",
     `"after" is ${quote(text)}, which is not a cursor. Pass the last wait's cursor unchanged, or leave it out.`,
-  ).about("after");
+  );
 }
 
 export function parseBefore(text: string | undefined): Position | undefined {

@@ -1,5 +1,5 @@
 import { deleteAccountIfEmpty, findOwnedAgent, isOwnerName, renameAccount } from "@agentmail/db";
-import { deleteAccountRequest, isHandle, MailError, renameRequest } from "@agentmail/protocol";
+import { deleteAccountRequest, fieldError, isHandle, MailError, renameRequest } from "@agentmail/protocol";
 import { type Context, Hono } from "hono";
 import { contactRoutes } from "../address-book/contact-routes.ts";
 import { addressBookRoutes } from "../address-book/routes.ts";
@@ -111,9 +111,7 @@ export function accountRoutes(relay: Relay, providers: Providers) {
         );
       }
       if ((await readBody(context, deleteAccountRequest)).name.trim().normalize() !== name.normalize()) {
-        throw new MailError("VALIDATION_ERROR", "That is not this account's name. Type it as shown.").about(
-          "name",
-        );
+        throw fieldError("name", "That is not this account's name. Type it as shown.");
       }
       for (;;) {
         const handles = await deleteAccountIfEmpty(relay.db, by, id);

@@ -1,6 +1,7 @@
 import { type Database, listApiKeys, lockAgent, revokeApiKey } from "@agentmail/db";
 import {
   type ApiKeySummary,
+  fieldError,
   formatTime,
   type IssuedApiKey,
   LIMITS,
@@ -58,10 +59,10 @@ export function apiKeyRoutes(relay: Relay) {
           );
         }
         if (keys.every((key) => key.name.toLowerCase() !== name.toLowerCase())) return name;
-        throw new MailError(
-          "VALIDATION_ERROR",
+        throw fieldError(
+          "name",
           `This agent has a key named ${quote(name)}. Choose another name, or rotate that key.`,
-        ).about("name");
+        );
       });
     })
     .post("/:id/rotate", (context) => issue(context, (tx) => revoke(context, tx)))

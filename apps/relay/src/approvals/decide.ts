@@ -1,7 +1,7 @@
 import { approvalChallenge, bridgeActionBytes, bridgeExecutor, shownDigest } from "@agentmail/approvals";
 import { type Envelope, toBase64 } from "@agentmail/crypto";
 import { type Approval, type Author, type Requester, recordPasskeyUse } from "@agentmail/db";
-import { type Assertion, MailError } from "@agentmail/protocol";
+import { type Assertion, fieldError, MailError } from "@agentmail/protocol";
 import type { Relay } from "../relay.ts";
 import { approvingPasskeys, findSigner, mailChallenge } from "./consent.ts";
 import { loadHeld, openHeld, openHeldAction } from "./held-mail.ts";
@@ -17,10 +17,7 @@ const unverified = ({ settings }: Relay) =>
   );
 
 const notEditable = () =>
-  new MailError(
-    "VALIDATION_ERROR",
-    "This request cannot be edited. Approve it as it is, or reject it.",
-  ).about("text");
+  fieldError("text", "This request cannot be edited. Approve it as it is, or reject it.");
 
 /** The challenge that the browser has made of what it showed. */
 function asShown(

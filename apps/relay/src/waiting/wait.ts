@@ -1,5 +1,13 @@
 import { fetchLastSeq, listArrivals, listDecisions } from "@agentmail/db";
-import { type Awaited, type Copy, type Decision, LIMITS, MailError, MINUTE } from "@agentmail/protocol";
+import {
+  type Awaited,
+  type Copy,
+  type Decision,
+  fieldError,
+  LIMITS,
+  MailError,
+  MINUTE,
+} from "@agentmail/protocol";
 import { settleOverdue } from "../approvals/steps.ts";
 import type { Caller } from "../http/authenticate.ts";
 import type { Relay } from "../relay.ts";
@@ -15,10 +23,10 @@ const tooManyWaiters = () =>
   );
 
 const cursorAhead = () =>
-  new MailError(
-    "VALIDATION_ERROR",
+  fieldError(
+    "after",
     '"after" is ahead of your mailbox: it is another agent\'s cursor, or the database was rolled back. Call again without it.',
-  ).about("after");
+  );
 
 /** Without a cursor, a decision that its agent ignores stops counting after a while, or no wait would ever wait. */
 export function findDecisions(

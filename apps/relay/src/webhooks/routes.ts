@@ -11,6 +11,7 @@ import {
 import { checkDestination, OutboundError } from "@agentmail/outbound";
 import {
   deliveriesQuery,
+  fieldError,
   formatAddress,
   formatTime,
   MailError,
@@ -33,10 +34,10 @@ function parseUrl({ settings }: Relay, text: string): string {
     return checkDestination(text, settings.outboundHosts).href;
   } catch (error) {
     if (!(error instanceof OutboundError)) throw error;
-    throw new MailError(
-      "VALIDATION_ERROR",
+    throw fieldError(
+      "url",
       `The relay will not call that address: ${error.message}. Give a public https one, or have the operator name its host in OUTBOUND_HOSTS.`,
-    ).about("url");
+    );
   }
 }
 
