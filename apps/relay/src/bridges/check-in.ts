@@ -2,9 +2,8 @@ import { type BridgeRow, listGrantsOf, listPasskeys, replaceGrants, updateBridge
 import { type BridgeReply, type BridgeRequest, endorsement, TOOLSETS } from "@agentmail/protocol";
 import { reviewKeyOf } from "../approvals/held-mail.ts";
 import { notifyOwner } from "../push/notify.ts";
-import { author, type Relay } from "../relay.ts";
-
-export const bridgeAuthor = (relay: Relay, { handle }: BridgeRow) => author(relay, `bridge:${handle}`);
+import type { Relay } from "../relay.ts";
+import { bridgeAuthor } from "./author.ts";
 
 const inOneForm = (grants: BridgeRequest<"check_in">["grants"]) =>
   [...new Map(grants.map(({ agent, toolsets }) => [agent, toolsets]))]

@@ -3,7 +3,7 @@ import { type BridgeRow, deliverBridged } from "@agentmail/db";
 import { type BridgeReply, LIMITS } from "@agentmail/protocol";
 import { checkUpload } from "../post-office/check-upload.ts";
 import type { Relay } from "../relay.ts";
-import { bridgeAuthor } from "./check-in.ts";
+import { bridgeAuthor } from "./author.ts";
 
 export async function storeBridged(
   relay: Relay,

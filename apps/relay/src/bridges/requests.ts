@@ -17,7 +17,7 @@ import { isOverdue } from "../approvals/lifetimes.ts";
 import { currentApproval, isOwnersDecision, settle, step, verdictOf } from "../approvals/steps.ts";
 import { checkUpload } from "../post-office/check-upload.ts";
 import type { Relay } from "../relay.ts";
-import { bridgeAuthor } from "./check-in.ts";
+import { bridgeAuthor } from "./author.ts";
 
 async function requireAsker(relay: Relay, bridge: BridgeRow, tool: string, handle: string): Promise<void> {
   const isOwn = isOwnRequest(tool);

@@ -1,4 +1,4 @@
-// The signed-in person's side: what the consent page shows and decides, and the apps that an agent has.
+// The signed-in person's side: what the consent page shows and decides.
 import {
   type Author,
   approveOAuthClient,
@@ -10,23 +10,22 @@ import {
   revokeGrant,
 } from "@agentmail/db";
 import {
-  type ConnectedApp,
   type ConsentReview,
   consentDecision,
   consentRequest,
-  formatTime,
   isHandle,
   LIMITS,
   MailError,
   MINUTE,
 } from "@agentmail/protocol";
 import { type Context, Hono } from "hono";
-import type { OwnAgent, SignedIn } from "../account/context.ts";
-import { noSuch, readBody, readId } from "../http/arguments.ts";
+import type { SignedIn } from "../account/context.ts";
+import { noSuch, readBody } from "../http/arguments.ts";
 import type { Relay } from "../relay.ts";
 import { newToken } from "../sign-in/secrets.ts";
 import { findClient, hasDocument } from "./clients.ts";
-import { OAuthError, parameter, required } from "./errors.ts";
+import { OAuthError } from "./errors.ts";
+import { parameter, required } from "./parameters.ts";
 import { describeRedirect, matchesRedirect } from "./redirects.ts";
 import { checkResource, resourceOf } from "./resource.ts";
 
@@ -138,26 +137,4 @@ export function consentRoutes(relay: Relay) {
       } satisfies ConsentReview);
     })
     .post("/decide", async (context) => context.json({ redirect: await decide(relay, context) }));
-}
-
-export function connectedAppRoutes({ db }: Relay) {
-  return new Hono<OwnAgent>()
-    .get("/", async (context) => {
-      const grants = await listGrants(db, context.var.agent.handle, context.var.by.now);
-      const items = grants.map(
-        ({ id, name, redirectUri, createdAt, lastUsedAt }): ConnectedApp => ({
-          id,
-          name,
-          returns_to: describeRedirect(redirectUri).returns_to,
-          created_at: formatTime(createdAt),
-          last_used_at: formatTime(lastUsedAt),
-        }),
-      );
-      return context.json({ items });
-    })
-    .delete("/:id", async (context) => {
-      const grant = { id: readId(context, "app"), handle: context.var.agent.handle };
-      if (!(await revokeGrant(db, context.var.by, grant, "oauth.revoke"))) throw noSuch("app");
-      return context.json({});
-    });
 }

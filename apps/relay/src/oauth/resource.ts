@@ -1,5 +1,6 @@
 import type { Relay } from "../relay.ts";
-import { OAuthError, parameter } from "./errors.ts";
+import { OAuthError } from "./errors.ts";
+import { parameter } from "./parameters.ts";
 
 /** There is one, and it stands for all of one agent's tools. */
 export const SCOPE = "mail";

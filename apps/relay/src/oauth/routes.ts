@@ -10,7 +10,8 @@ import type { Relay } from "../relay.ts";
 import { hashSecret } from "../sign-in/secrets.ts";
 import { CallLimit } from "../tools/call-limit.ts";
 import { AUTH_METHODS, findRegistered, GRANT_TYPES, hasDocument, registerClient } from "./clients.ts";
-import { OAuthError, parameter, required } from "./errors.ts";
+import { OAuthError } from "./errors.ts";
+import { parameter, required } from "./parameters.ts";
 import { resourceOf, SCOPE } from "./resource.ts";
 import { exchange, revoke } from "./tokens.ts";
 

@@ -4,7 +4,8 @@ import { type Database, type Grant, lockGrant, replaceTokens, revokeGrant } from
 import { DAY, HOUR } from "@agentmail/protocol";
 import { author, type Relay } from "../relay.ts";
 import { hashSecret, newToken, sharedKey } from "../sign-in/secrets.ts";
-import { OAuthError, parameter, required } from "./errors.ts";
+import { OAuthError } from "./errors.ts";
+import { parameter, required } from "./parameters.ts";
 import { checkResource, resourceOf, SCOPE } from "./resource.ts";
 
 const ACCESS_LIFE_MS = HOUR;

@@ -17,7 +17,7 @@ import type { SignedIn } from "../account/context.ts";
 import { handleTaken } from "../agents/create-agent.ts";
 import { noSuch, readBody, readId } from "../http/arguments.ts";
 import type { Relay } from "../relay.ts";
-import { hashCode, newCode } from "../sign-in/recovery-codes.ts";
+import { hashCode, newCode } from "../sign-in/typed-codes.ts";
 import { requirePasskeyCheck } from "../supervision/supervised.ts";
 
 type Order = Omit<Parameters<typeof insertPairing>[2], "hash" | "accountId" | "expiresAt">;

@@ -1,8 +1,8 @@
 import { findAccount, findUsablePairing, type PairingRow } from "@agentmail/db";
 import { isBridgeHandle, LIMITS, MailError } from "@agentmail/protocol";
 import type { Relay } from "../relay.ts";
-import { hashCode } from "../sign-in/recovery-codes.ts";
 import { suspended } from "../sign-in/sessions.ts";
+import { hashCode } from "../sign-in/typed-codes.ts";
 
 const COMMANDS = { agent: "agentmail pair CODE", bridge: "agentmail bridge setup --code CODE" };
 

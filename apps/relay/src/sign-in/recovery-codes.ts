@@ -1,28 +1,8 @@
 import { type Author, type Database, replaceRecoveryCodes } from "@agentmail/db";
 import type { Relay } from "../relay.ts";
-import { hashSecret } from "./secrets.ts";
+import { hashCode, newCode } from "./typed-codes.ts";
 
 const CODES = 8;
-/** Of five bits each. A hundred bits cannot be guessed, so a code needs no name and no limit on attempts. */
-const CHARACTERS = 20;
-/** Crockford's base 32, which has no letter that is mistaken for a digit. */
-const DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
-
-/** One that a person may have to type. */
-export function newCode({ primitives }: Relay): string {
-  return Array.from(primitives.randomBytes(CHARACTERS), (byte) => DIGITS[byte % DIGITS.length])
-    .join("")
-    .replace(/(.{5})(?!$)/g, "$1-");
-}
-
-/** However it was copied: in either case, with any separators, and with O, I or L for a digit. */
-export function hashCode(relay: Relay, code: string): Uint8Array {
-  const characters = code
-    .normalize("NFKC")
-    .toUpperCase()
-    .replace(/[^0-9A-Z]/g, "");
-  return hashSecret(relay, characters.replaceAll("O", "0").replace(/[IL]/g, "1"));
-}
 
 /** Call it with the account locked. The earlier codes stop working. */
 export async function issueRecoveryCodes(relay: Relay, tx: Database, by: Author, accountId: string) {

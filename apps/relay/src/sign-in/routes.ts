@@ -33,10 +33,10 @@ import { isRecoverable } from "../supervision/recovery.ts";
 import { deadLink } from "./login-links.ts";
 import { finishProviderFlow, startProviderFlow } from "./provider-flow.ts";
 import type { Providers } from "./providers.ts";
-import { hashCode } from "./recovery-codes.ts";
 import { deadInvitation, register } from "./register.ts";
 import { hashSecret } from "./secrets.ts";
 import { sessionVisitor, signOut, startSession } from "./sessions.ts";
+import { hashCode } from "./typed-codes.ts";
 
 const refuse = (message: string, field?: string) => new MailError("UNAUTHORIZED", message).about(field);
 

@@ -1,4 +1,5 @@
-import { alarm, type Wakeups } from "./wakeups.ts";
+import { alarm } from "./alarm.ts";
+import type { Wakeups } from "./wakeups.ts";
 
 const POLL_MS = 1_000;
 

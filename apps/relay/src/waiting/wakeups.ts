@@ -1,5 +1,6 @@
 import { type Broadcast, type Database, findMovedOn } from "@agentmail/db";
 import type { Log } from "@agentmail/protocol";
+import { alarm } from "./alarm.ts";
 import { Peers } from "./peers.ts";
 
 /** Where other relays' hints arrive, the poll only makes up for a lost one. */
@@ -27,18 +28,6 @@ export interface Wakeups {
 interface Watcher {
   hinted: boolean;
   sleeping?: { seq: number; wake(): void };
-}
-
-/** Calls `finish` when the time is up or the signal aborts. Returns the way to call it sooner. */
-export function alarm(ms: number, signal: AbortSignal | undefined, finish: () => void): () => void {
-  const ring = () => {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", ring);
-    finish();
-  };
-  const timer = setTimeout(ring, signal?.aborted ? 0 : ms);
-  signal?.addEventListener("abort", ring);
-  return ring;
 }
 
 /** For a process that serves many requests: hints from itself and its peers, and one poll for all waiters. */

@@ -1,7 +1,7 @@
 import { type Busy, claimDelivery, nextDueTime } from "@agentmail/db";
 import { MINUTE } from "@agentmail/protocol";
 import type { Relay } from "../relay.ts";
-import { alarm } from "../waiting/wakeups.ts";
+import { alarm } from "../waiting/alarm.ts";
 import { attempt } from "./attempt.ts";
 
 /** Far longer than an attempt may take. */
