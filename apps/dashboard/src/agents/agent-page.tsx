@@ -6,7 +6,7 @@ import { agentPath, codeOf } from "../api/request.ts";
 import { ContactsTab } from "../contacts/contacts-tab.tsx";
 import { ApiKeysCard } from "../keys/api-keys-card.tsx";
 import { KeyPairCard } from "../keys/key-pair-card.tsx";
-import { LocalKeysCard } from "../keys/pair.tsx";
+import { LocalKeysCard } from "../keys/local-keys-card.tsx";
 import { PassphraseCard } from "../keys/passphrase-card.tsx";
 import { ComposeButton } from "../mail/compose.tsx";
 import { MailTab } from "../mail/mail-tab.tsx";

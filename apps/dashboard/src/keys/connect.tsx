@@ -9,17 +9,15 @@ import {
 import { Send } from "lucide-react";
 import { useState } from "react";
 import { useAccountQuery } from "../api/queries.ts";
-import { account, agentPath, withQuery } from "../api/request.ts";
+import { agentPath, withQuery } from "../api/request.ts";
 import { useSession } from "../api/session.ts";
+import { sendTestMessage } from "../mail/test-message.ts";
 import { ActionButton } from "../ui/button.tsx";
 import { Choice } from "../ui/choices.tsx";
 import { CodeBlock } from "../ui/copy.tsx";
 import { ErrorText } from "../ui/states.tsx";
 import { UnlockButton } from "./passphrase-card.tsx";
 import { Step, Steps } from "./steps.tsx";
-
-export const sendTestMessage = (handle: string) =>
-  account<{ id: string }>("POST", agentPath(handle, "/test-message"));
 
 function Snippets({ handle, api_key: apiKey }: IssuedApiKey) {
   const snippets = clientSnippets({ name: serverNameOf(handle), publicUrl: useSession().public_url, apiKey });

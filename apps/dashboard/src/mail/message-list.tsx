@@ -3,13 +3,13 @@ import { Inbox, Send } from "lucide-react";
 import { Link, useSearchParams } from "wouter";
 import { refresh } from "../api/queries.ts";
 import { agentPath } from "../api/request.ts";
-import { sendTestMessage } from "../keys/connect.tsx";
 import { ActionButton } from "../ui/button.tsx";
 import { More } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { ReadState, SignatureState, subjectOf } from "./message-state.tsx";
 import { isOutside, OutsideBadges, OutsideSender } from "./outside-mail.tsx";
+import { sendTestMessage } from "./test-message.ts";
 import { useMessages } from "./webmail.ts";
 
 export type FolderName = "inbox" | "sent";

@@ -3,8 +3,8 @@ import { codeOf } from "../api/request.ts";
 import { signIn, useSession } from "../api/session.ts";
 import { Field, Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
+import { DeadLink } from "./dead-link.tsx";
 import { Doorway } from "./doorway.tsx";
-import { DeadLink } from "./link-page.tsx";
 import { ProviderButton } from "./provider.tsx";
 import { useToken } from "./use-token.ts";
 

@@ -1,18 +1,10 @@
-import { Link } from "wouter";
 import { codeOf } from "../api/request.ts";
 import { signIn } from "../api/session.ts";
 import { ActionButton } from "../ui/button.tsx";
-import { ErrorText, Loaded } from "../ui/states.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { DeadLink } from "./dead-link.tsx";
 import { Doorway } from "./doorway.tsx";
 import { useToken } from "./use-token.ts";
-
-export function DeadLink({ reason }: { reason: string }) {
-  return (
-    <Doorway title="This link does not work" footer={<Link href="/">Sign in another way</Link>}>
-      <ErrorText>{reason}</ErrorText>
-    </Doorway>
-  );
-}
 
 /** Only the button spends the link, so a chat app's preview of it does not. */
 export function LinkPage() {

@@ -1,0 +1,4 @@
+import { account, agentPath } from "../api/request.ts";
+
+export const sendTestMessage = (handle: string) =>
+  account<{ id: string }>("POST", agentPath(handle, "/test-message"));

@@ -1,0 +1,11 @@
+import { Link } from "wouter";
+import { ErrorText } from "../ui/states.tsx";
+import { Doorway } from "./doorway.tsx";
+
+export function DeadLink({ reason }: { reason: string }) {
+  return (
+    <Doorway title="This link does not work" footer={<Link href="/">Sign in another way</Link>}>
+      <ErrorText>{reason}</ErrorText>
+    </Doorway>
+  );
+}
