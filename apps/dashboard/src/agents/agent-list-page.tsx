@@ -4,15 +4,12 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { useNamedList } from "../api/queries.ts";
 import { agentPath } from "../api/request.ts";
-import { SearchBox } from "../ui/choices.tsx";
+import { SearchBox, WORTH_SEARCHING } from "../ui/choices.tsx";
 import { Avatar, Badge, More, Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { useDebounced } from "../ui/use-debounced.ts";
 import { AgentBadges, LastSeen } from "./status.tsx";
 import { Usage } from "./usage.tsx";
-
-/** A shorter list is taken in at a glance. */
-const WORTH_SEARCHING = 6;
 
 function AgentRow({ agent }: { agent: AgentSummary }) {
   return (

@@ -70,3 +70,7 @@ export function withQuery(path: string, query: Record<string, string | number | 
 export const agentPath = (handle: string, rest = "") => `/agents/${encodeURIComponent(handle)}${rest}`;
 
 export const codeOf = (error: unknown) => (error instanceof MailError ? error.code : undefined);
+
+/** The error's message, unless trying again may help. */
+export const refusalIn = (error: Error | null) =>
+  codeOf(error) === "UNAVAILABLE" ? undefined : error?.message;

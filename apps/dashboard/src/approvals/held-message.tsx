@@ -7,7 +7,7 @@ import { Link } from "wouter";
 import { agentPath } from "../api/request.ts";
 import { useSession } from "../api/session.ts";
 import { Button } from "../ui/button.tsx";
-import { download } from "../ui/download.ts";
+import { downloadAttachment } from "../ui/download.ts";
 import { formatBytes } from "../ui/format.ts";
 import { Notice } from "../ui/states.tsx";
 import { Exposed, MarkedNotice } from "./exposed.tsx";
@@ -46,11 +46,10 @@ function HeldFile({ name, content_type, bytes, text, isRiddled }: ReturnType<typ
             {content_type}, {formatBytes(bytes.length)}
           </span>
         </p>
-        {/* Never under the sender's type, or the browser might show it as a page of this origin. */}
         <Button
           icon={Download}
           aria-label={`Download ${name}`}
-          onClick={() => download(name, "application/octet-stream", [bytes])}
+          onClick={() => downloadAttachment(name, bytes)}
         />
       </div>
       {text === null ? (

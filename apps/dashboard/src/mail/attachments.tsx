@@ -2,7 +2,7 @@ import { fromBase64 } from "@agentmail/crypto";
 import type { WebmailMessage } from "@agentmail/protocol";
 import { Paperclip } from "lucide-react";
 import { ActionButton } from "../ui/button.tsx";
-import { download } from "../ui/download.ts";
+import { downloadAttachment } from "../ui/download.ts";
 import { formatBytes } from "../ui/format.ts";
 import { reveal } from "./reveal.ts";
 import type { Webmail } from "./webmail.ts";
@@ -15,9 +15,8 @@ export function Attachments({
   message: WebmailMessage;
 }) {
   if (attachments.length === 0) return null;
-  // Never under the sender's type, or the browser might show it as a page of this origin.
   const save = async (name: string) =>
-    download(name, "application/octet-stream", [fromBase64(await webmail.attachment(id, name))]);
+    downloadAttachment(name, fromBase64(await webmail.attachment(id, name)));
   return (
     <ul className="actions attachments" aria-label="Attachments">
       {attachments.map(({ name, size }) => (

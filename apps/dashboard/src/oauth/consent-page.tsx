@@ -4,16 +4,14 @@ import { useQuery } from "@tanstack/react-query";
 import { Bot } from "lucide-react";
 import { useState } from "react";
 import { useNamedList } from "../api/queries.ts";
-import { account, codeOf } from "../api/request.ts";
+import { account, refusalIn } from "../api/request.ts";
 import { Doorway } from "../sign-in/doorway.tsx";
 import { ActionButton, Button } from "../ui/button.tsx";
-import { Choice, SearchBox } from "../ui/choices.tsx";
+import { Choice, SearchBox, WORTH_SEARCHING } from "../ui/choices.tsx";
 import { Form } from "../ui/form.tsx";
 import { More } from "../ui/page.tsx";
 import { Empty, ErrorText, Loaded, Notice } from "../ui/states.tsx";
 import { useDebounced } from "../ui/use-debounced.ts";
-
-const SEARCH_FROM = 7;
 
 function AgentChoice({ handle, onChange }: { handle: string; onChange(handle: string): void }) {
   const [text, setText] = useState("");
@@ -23,7 +21,7 @@ function AgentChoice({ handle, onChange }: { handle: string; onChange(handle: st
     <Loaded query={agents}>
       {(found) => (
         <>
-          {(found.length >= SEARCH_FROM || text !== "" || query !== "") && (
+          {(found.length > WORTH_SEARCHING || text !== "" || query !== "") && (
             <SearchBox
               label="Find an agent"
               onText={(typed) => {
@@ -106,7 +104,7 @@ export function ConsentPage({ accountName }: { accountName: string }) {
     staleTime: Number.POSITIVE_INFINITY,
   });
   const problem = query.data?.problem;
-  const refusal = problem?.message ?? (codeOf(query.error) !== "UNAVAILABLE" && query.error?.message);
+  const refusal = problem?.message ?? refusalIn(query.error);
   if (refusal) {
     return (
       <Doorway title="This app cannot connect">

@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { codeOf } from "../api/request.ts";
+import { refusalIn } from "../api/request.ts";
 import { signIn, useSession } from "../api/session.ts";
 import { Field, Form } from "../ui/form.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -33,8 +33,8 @@ export function JoinPage() {
       <DeadLink reason="This relay takes new accounts by invitation. Copy all of yours, with the part after the #." />
     );
   }
-  if (preview.error && codeOf(preview.error) !== "UNAVAILABLE")
-    return <DeadLink reason={preview.error.message} />;
+  const refusal = refusalIn(preview.error);
+  if (refusal) return <DeadLink reason={refusal} />;
   return (
     <Doorway
       title={token ? "You are invited" : "Create an account"}

@@ -1,4 +1,4 @@
-import { codeOf } from "../api/request.ts";
+import { refusalIn } from "../api/request.ts";
 import { signIn } from "../api/session.ts";
 import { ActionButton } from "../ui/button.tsx";
 import { Loaded } from "../ui/states.tsx";
@@ -11,8 +11,8 @@ export function LinkPage() {
   const { token, preview } = useToken<{ account: string }>("link");
   if (token === "")
     return <DeadLink reason="Its end is missing. Copy all of it, with the part after the #." />;
-  if (preview.error && codeOf(preview.error) !== "UNAVAILABLE")
-    return <DeadLink reason={preview.error.message} />;
+  const refusal = refusalIn(preview.error);
+  if (refusal) return <DeadLink reason={refusal} />;
   return (
     <Doorway title="Sign in to AgentMail" description="This link works once.">
       <Loaded query={preview}>

@@ -92,6 +92,9 @@ export function Switch({ label, on, save, children }: SwitchProps) {
   );
 }
 
+/** A shorter list is taken in at a glance. */
+export const WORTH_SEARCHING = 6;
+
 export function SearchBox({ label, onText }: { label: string; onText(text: string): void }) {
   return (
     <div className="control search">
