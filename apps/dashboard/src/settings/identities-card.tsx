@@ -3,7 +3,7 @@ import { Link2 } from "lucide-react";
 import { useAccountQuery } from "../api/queries.ts";
 import { account } from "../api/request.ts";
 import { useSession } from "../api/session.ts";
-import { goToProvider, ProviderOutcome } from "../sign-in/provider.tsx";
+import { linkProvider, ProviderOutcome } from "../sign-in/provider.tsx";
 import { ActionButton } from "../ui/button.tsx";
 import { FormButton } from "../ui/dialog.tsx";
 import { Field } from "../ui/form.tsx";
@@ -17,7 +17,7 @@ export function IdentitiesCard() {
   const link = (
     <>
       {provider && (
-        <ActionButton icon={Link2} action={() => goToProvider("/v1/account/identities/provider")}>
+        <ActionButton icon={Link2} action={linkProvider}>
           Link {provider}
         </ActionButton>
       )}

@@ -1,6 +1,6 @@
 import type { ProviderFailure } from "@agentmail/protocol";
 import { useSearchParams } from "wouter";
-import { request } from "../api/request.ts";
+import { account, request } from "../api/request.ts";
 import { useSession } from "../api/session.ts";
 import { ActionButton } from "../ui/button.tsx";
 import { ErrorText } from "../ui/states.tsx";
@@ -17,15 +17,18 @@ const FAILURES: Record<ProviderFailure, string> = {
   limited: "Too many accounts were made this hour. Try again later.",
 };
 
-export async function goToProvider(path: string, body: object = {}): Promise<void> {
-  location.assign((await request<{ url: string }>("POST", path, body)).url);
-}
+const goToProvider = ({ url }: { url: string }) => location.assign(url);
+
+/** A change to the account, so it may take a passkey check. */
+export const linkProvider = async () => goToProvider(await account("POST", "/identities/provider"));
 
 export function ProviderButton({ invitation }: { invitation?: string }) {
   const { provider } = useSession();
   if (!provider) return null;
   return (
-    <ActionButton action={() => goToProvider("/v1/sign-in/provider", { invitation })}>
+    <ActionButton
+      action={async () => goToProvider(await request("POST", "/v1/sign-in/provider", { invitation }))}
+    >
       Continue with {provider}
     </ActionButton>
   );
