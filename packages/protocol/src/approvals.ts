@@ -46,6 +46,8 @@ export interface ApprovalSummary {
   /** With those in copy. Of a bridge's request they are sealed, and this is empty. */
   recipients: string[];
   status: ApprovalState;
+  /** Only where a bridge has sent it, and the provider refused this many of its recipients. */
+  refused_recipients?: number;
   created_at: string;
   /** When it lapses, while it is pending or approved. */
   expires_at: string | null;

@@ -10,26 +10,32 @@ import { ASKERS, DEEDS, isBridgeDeed } from "./bridge-words.ts";
 import { RuleNotices } from "./rule-notices.tsx";
 import { StateBadge } from "./state-badge.tsx";
 
+function RequestRow({ request }: { request: ApprovalSummary }) {
+  const { request_id, agent, tool, recipients, created_at } = request;
+  return (
+    <Row
+      lead={isOwnRequest(tool) ? <RowIcon icon={Cable} /> : <Avatar name={withoutDomain(agent)} />}
+      title={
+        <>
+          <Link href={`/approvals/${request_id}`}>
+            {isBridgeDeed(tool)
+              ? `${isOwnRequest(tool) ? ASKERS[tool] : agent}: ${DEEDS[tool].name}`
+              : `${agent} to ${recipients.join(", ")}`}
+          </Link>
+          {isBridgeDeed(tool) && DEEDS[tool].place && <Badge icon={Globe}>Real mail</Badge>}
+          <StateBadge {...request} />
+        </>
+      }
+      detail={<Time value={created_at} />}
+    />
+  );
+}
+
 function Requests({ requests }: { requests: ApprovalSummary[] }) {
   return (
     <ul className="rows">
-      {requests.map(({ request_id, agent, tool, recipients, status, created_at }) => (
-        <Row
-          key={request_id}
-          lead={isOwnRequest(tool) ? <RowIcon icon={Cable} /> : <Avatar name={withoutDomain(agent)} />}
-          title={
-            <>
-              <Link href={`/approvals/${request_id}`}>
-                {isBridgeDeed(tool)
-                  ? `${isOwnRequest(tool) ? ASKERS[tool] : agent}: ${DEEDS[tool].name}`
-                  : `${agent} to ${recipients.join(", ")}`}
-              </Link>
-              {isBridgeDeed(tool) && DEEDS[tool].place && <Badge icon={Globe}>Real mail</Badge>}
-              <StateBadge status={status} tool={tool} />
-            </>
-          }
-          detail={<Time value={created_at} />}
-        />
+      {requests.map((request) => (
+        <RequestRow key={request.request_id} request={request} />
       ))}
     </ul>
   );

@@ -74,13 +74,13 @@ export function BridgePasskeys({ request }: { request: BridgeRequest }) {
 }
 
 export function BridgeOutcome({ request }: { request: BridgeRequest }) {
-  const { agent, tool, bridge, status, failure } = request;
+  const { agent, tool, bridge, status, failure, refused_recipients } = request;
   const { name, place } = DEEDS[tool];
   const log = tool === "rule_reply" || tool === "start_rule" ? "rules log" : "log";
   return (
     <>
       <p role="status">
-        <StateBadge {...request} /> {bridgeOutcome(tool, status)} {failure}
+        <StateBadge {...request} /> {bridgeOutcome(tool, status, refused_recipients)} {failure}
       </p>
       {(status === "failed" || status === "unknown") && (
         <Notice tone="warning">

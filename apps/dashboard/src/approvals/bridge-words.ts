@@ -7,6 +7,7 @@ import {
   LIMITS,
   type OwnRequest,
 } from "@agentmail/protocol";
+import { counted } from "../ui/format.ts";
 
 /** `place` is where the owner can see whether it was done. */
 const MAIL = { realm: "real mail", place: "the Sent folder of your mail account", sends: false };
@@ -67,7 +68,10 @@ const SETTLED: Partial<Record<BridgeDeed, string>> = {
 export const isBridgeDeed = (tool: string): tool is BridgeDeed =>
   isGatedBridgeTool(tool) || isOwnRequest(tool);
 
-export function bridgeOutcome(tool: BridgeDeed, status: ApprovalState): string {
+export function bridgeOutcome(tool: BridgeDeed, status: ApprovalState, refused = 0): string {
+  if (refused > 0) {
+    return `The bridge sent it, but your provider refused ${counted(refused, "recipient")}. The agent has been told which.`;
+  }
   const done = DEEDS[tool].sends ? "sent" : "done";
   return {
     pending: "",

@@ -16,7 +16,8 @@ const STATES: Record<ApprovalState, [name: string, tone?: "good" | "warning" | "
 /** For a request that sends no mail. */
 const OTHER_NAMES: Partial<Record<ApprovalState, string>> = { executing: "Under way", executed: "Done" };
 
-export function StateBadge({ status, tool }: Pick<ApprovalSummary, "status" | "tool">) {
+export function StateBadge({ status, tool, refused_recipients }: ApprovalSummary) {
+  if (refused_recipients) return <Badge tone="warning">Partly sent</Badge>;
   const [name, tone] = STATES[status];
   const sends = !isBridgeDeed(tool) || DEEDS[tool].sends;
   return <Badge tone={tone}>{sends ? name : (OTHER_NAMES[status] ?? name)}</Badge>;

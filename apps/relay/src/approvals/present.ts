@@ -31,6 +31,7 @@ export function presentSummary(relay: Relay, approval: Approval): ApprovalSummar
     bridge,
     recipients: recipientsOf(approval).map((recipient) => formatAddress(recipient, relay.domains)),
     status: state,
+    refused_recipients: state === "executed" ? verdictOf(relay, approval).refusedRecipients : undefined,
     created_at: formatTime(createdAt),
     expires_at: formatTime(state === "executing" ? null : dueAt),
     approval_url: approvalUrl(relay, approval),

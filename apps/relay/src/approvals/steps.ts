@@ -26,6 +26,7 @@ interface Verdict {
   isBridgesWord?: true;
   note?: string;
   failure?: ErrorBody;
+  refusedRecipients?: number;
 }
 
 const verdicts = sealedJson<Verdict>("verdict");

@@ -109,6 +109,18 @@ describeOnBothDrivers("a bridge's requests", (driver) => {
     ]);
   });
 
+  it("show how many recipients the provider refused, and only where it refused any", async () => {
+    for (const refused of [2, 0, undefined]) {
+      const [id, agent] = [await askAsAlice(`With ${refused} refused`), cast.alice.handle];
+      await cast.owner.approve(id);
+      await cast.bridge.claim(id, agent);
+      await cast.bridge.call("report", { agent, id, outcome: "executed", refused });
+      const { recent } = await cast.person.ok("GET", "/approvals");
+      for (const shown of [await detail(id), recent.find(({ request_id }) => request_id === id)])
+        expect([shown.status, shown.refused_recipients]).toEqual(["executed", refused || undefined]);
+    }
+  });
+
   it("refuse an edit that is not the signed one, not well formed, or of something that has none", async () => {
     const { owner, alice } = cast;
     const id = await ask();

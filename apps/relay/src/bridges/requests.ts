@@ -73,7 +73,9 @@ export async function claimApproval(
 }
 
 export async function recordOutcome(relay: Relay, bridge: BridgeRow, report: BridgeRequest<"report">) {
-  await step(relay, bridgeAuthor(relay, bridge), await requestOf(relay, bridge, report), report.outcome);
+  const { outcome, refused } = report;
+  const verdict = refused ? { refusedRecipients: refused } : undefined;
+  await step(relay, bridgeAuthor(relay, bridge), await requestOf(relay, bridge, report), outcome, verdict);
   return null;
 }
 

@@ -104,7 +104,13 @@ export const BRIDGE_WIRE = {
     ]),
   },
   report: {
-    request: z.strictObject({ agent: handle, id, outcome: z.enum(["executed", "failed", "unknown"]) }),
+    request: z.strictObject({
+      agent: handle,
+      id,
+      outcome: z.enum(["executed", "failed", "unknown"]),
+      /** How many recipients the provider refused, of mail that went to the others. */
+      refused: count.optional(),
+    }),
     reply: z.null(),
   },
   /** Those of the requests that are this bridge's. Nothing is claimed, and an agent still hears of its own. */
