@@ -82,7 +82,7 @@ describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
         readRecord(db, 500)
           .map(({ action }) => action)
           .filter((action) => action.includes("telegram")),
-      problems: async () => (await statusOf(scene.profile, world.now, String)).problems.join("\n"),
+      problems: async () => (await statusOf(scene.profile, world.now)).problems.join("\n"),
     });
     await scene.bind();
     if (approving) await scene.allow();

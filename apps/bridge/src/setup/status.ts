@@ -1,7 +1,7 @@
 // What `bridge status` reports. It reads the bridge's own files, and asks neither the relay nor a provider.
 import { formatTime, MINUTE } from "@agentmail/protocol";
 import { indexedFolders } from "../index/documents.ts";
-import { type BridgeProfile, lockProfile, openIndex, pairingOf } from "../profile.ts";
+import { type BridgeProfile, bridgeCommand, lockProfile, openIndex, pairingOf } from "../profile.ts";
 import { pinnedPasskeys } from "../relay/passkeys.ts";
 import { lapsed, repairCommand } from "../sign-in/credential.ts";
 import { listAccounts, type StoredAccount } from "../store/accounts.ts";
@@ -43,9 +43,9 @@ const lapsedSignIns = ({ db, folder }: BridgeProfile, { id, address }: StoredAcc
       refusal && `${address}: ${lapsed(kind, refusal.reason, repairCommand(folder, address, kind))}`,
   );
 
-/** `command` gives the line to suggest for this bridge. */
-export async function statusOf(profile: BridgeProfile, now: number, command: (words: string) => string) {
+export async function statusOf(profile: BridgeProfile, now: number) {
   const { db, folder } = profile;
+  const command = (words: string) => bridgeCommand(folder, words);
   const { handle, url } = pairingOf(profile);
   const running = await isRunning(folder);
   const condition = readSetting(db, "condition");

@@ -91,7 +91,7 @@ export async function add(given: string, options: BridgeOptions & AccountFlags):
   if (!options.passwordStdin && canAsk() && usesPassword(changes, stored))
     changes.password = await askPassword(address, changes, stored);
   const account = await saveAccount(bridge, address, changes);
-  const next = `Grant it with: ${commandFor(options, `grant AGENT --account ${account.address}`)}`;
+  const next = `Grant it with: ${commandFor(options, "grant AGENT --account", account.address)}`;
   printResult(options, describeAccount(account), savedLine(account), ...(stored ? [] : [next]));
 }
 

@@ -45,7 +45,7 @@ export async function listFiles(options: IdentityOptions): Promise<void> {
     return printJson({ account: account.address, registered: surveys.map(describe), warnings });
   if (surveys.length === 0)
     return printLines(
-      `No knowledge files. Add some with: ${commandFor(options, `identity files add PATH --account ${account.address}`)}`,
+      `No knowledge files. Add some with: ${commandFor(options, "identity files add PATH --account", account.address)}`,
     );
   const hasFolders = surveys.some(({ folder }) => folder);
   const scope = (text: string) => (hasFolders ? [text || "(all)"] : []);

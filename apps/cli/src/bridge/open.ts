@@ -1,4 +1,10 @@
-import { type BridgeProfile, bridgeFolder, openProfile, pairingOf } from "@agentmail/bridge/profile";
+import {
+  type BridgeProfile,
+  bridgeCommand,
+  bridgeFolder,
+  openProfile,
+  pairingOf,
+} from "@agentmail/bridge/profile";
 import { askPassphrase } from "../local/secrets.ts";
 
 export interface BridgeOptions {
@@ -21,5 +27,5 @@ export async function openBridge({ profile }: BridgeOptions): Promise<BridgeProf
 }
 
 /** A command line to suggest, for the same bridge. */
-export const commandFor = ({ profile }: BridgeOptions, words: string) =>
-  `agentmail bridge ${words}${profile === undefined ? "" : ` --profile ${/^[\w/.-]+$/.test(profile) ? profile : JSON.stringify(profile)}`}`;
+export const commandFor = ({ profile }: BridgeOptions, command: string, ...words: string[]) =>
+  bridgeCommand(bridgeFolder(profile), command, ...words);

@@ -13,7 +13,7 @@ function describeIndex({ folder, indexed, remaining }: Status["accounts"][number
 }
 
 export async function status(options: BridgeOptions): Promise<void> {
-  const found = await statusOf(await openBridge(options), Date.now(), (words) => commandFor(options, words));
+  const found = await statusOf(await openBridge(options), Date.now());
   if (!found.ok) process.exitCode = UNWELL;
   if (options.json) return printJson(found);
   const { relay, withheld, telegram } = found;

@@ -1,5 +1,5 @@
 import { Argument, type Command, Option } from "commander";
-import { bridgeCommand, collect } from "./kinds.ts";
+import { bridgeCommandOf, collect } from "./kinds.ts";
 
 const ADD_HELP = `
 Nothing is saved unless every server and folder answers. For an address that is there already, only what is
@@ -91,11 +91,11 @@ function withConnectOptions(command: Command): Command {
 
 export function addAccountCommands(parent: Command): void {
   withAccountOptions(
-    bridgeCommand(parent, "add <address>", "add a mail account, or change it", ADD_HELP),
+    bridgeCommandOf(parent, "add <address>", "add a mail account, or change it", ADD_HELP),
   ).action(async (address, options) => (await accounts()).add(address, options));
   withSignInOptions(
     withConnectOptions(
-      bridgeCommand(
+      bridgeCommandOf(
         parent,
         "connect <address>",
         "give a mail account a calendar or Drive, or take it away",
@@ -103,15 +103,15 @@ export function addAccountCommands(parent: Command): void {
       ),
     ),
   ).action(async (address, options) => (await services()).connect(address, options));
-  withSignInOptions(bridgeCommand(parent, "sign-in <address>", "sign in at Microsoft or Google again"))
+  withSignInOptions(bridgeCommandOf(parent, "sign-in <address>", "sign in at Microsoft or Google again"))
     .addArgument(
       new Argument("[which]", "default: each that it has").choices(["microsoft", "microsoft-imap", "google"]),
     )
     .action(async (address, kind, options) => (await services()).signIn(address, kind, options));
-  bridgeCommand(parent, "list", "list the mail accounts, without passwords").action(async (options) =>
+  bridgeCommandOf(parent, "list", "list the mail accounts, without passwords").action(async (options) =>
     (await accounts()).list(options),
   );
-  bridgeCommand(
+  bridgeCommandOf(
     parent,
     "remove <address>",
     "forget a mail account, with its passwords, sign-ins, grants and index",

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { addAccountCommands, withAccountOptions } from "./account-commands.ts";
 import { addIdentityCommands } from "./identity-commands.ts";
-import { bridgeCommand, PROFILE, withKeyGuardOptions, withServiceOptions } from "./kinds.ts";
+import { bridgeCommandOf, PROFILE, withKeyGuardOptions, withServiceOptions } from "./kinds.ts";
 import { addRuleCommands } from "./rule-commands.ts";
 import { addTelegramCommands } from "./telegram-commands.ts";
 
@@ -35,18 +35,18 @@ function addGuardCommands(parent: Command): void {
     .option("--json", "print JSON")
     .option(...PROFILE)
     .action(async (options) => (await guard()).state(options));
-  bridgeCommand(parent, "list", "list what is withheld, newest first")
+  bridgeCommandOf(parent, "list", "list what is withheld, newest first")
     .option("--limit <count>", "at most this many (default: 50)")
     .action(async (options) => (await guard()).list(options));
-  bridgeCommand(
+  bridgeCommandOf(
     parent,
     "show <id>",
     "fetch and print it, with its hidden text; for you, not for an agent",
   ).action(async (id, options) => (await guard()).show(id, options));
-  bridgeCommand(parent, "release <id>", "let agents read it").action(async (id, options) =>
+  bridgeCommandOf(parent, "release <id>", "let agents read it").action(async (id, options) =>
     (await guard()).release(id, options),
   );
-  bridgeCommand(parent, "classifier", "also have a local model, such as Prompt Guard 2, check each text")
+  bridgeCommandOf(parent, "classifier", "also have a local model, such as Prompt Guard 2, check each text")
     .option("--runtime <folder>", "where you ran npm install @huggingface/transformers")
     .option("--model <model>", "a folder, or an id on the Hugging Face hub")
     .option("--threshold <probability>", "withhold from this on, up to 1 (default: 0.5)")
@@ -58,7 +58,7 @@ function addGuardCommands(parent: Command): void {
 export function addBridgeCommands(program: Command): void {
   const parent = program.command("bridge").description("join real mail accounts to agents' mailboxes");
 
-  const setup = bridgeCommand(
+  const setup = bridgeCommandOf(
     parent,
     "setup",
     "pair, add a mail account, and grant it to an agent",
@@ -77,18 +77,18 @@ export function addBridgeCommands(program: Command): void {
       .description("add, change, list and remove mail accounts, with their calendars and Drive"),
   );
 
-  withGrantOptions(bridgeCommand(parent, "grant <agent>", "let an agent use a mail account"))
+  withGrantOptions(bridgeCommandOf(parent, "grant <agent>", "let an agent use a mail account"))
     .option("--account <address>", "which one, if there are several")
     .addOption(
       new Option("--remove", "withdraw it, or without --account all").conflicts(["toolsets", "fingerprint"]),
     )
     .action(async (agent, options) => (await import("../bridge/grant.ts")).grantCommand(agent, options));
 
-  bridgeCommand(parent, "downloads [folder]", "set or print the one folder that save_attachment writes in")
+  bridgeCommandOf(parent, "downloads [folder]", "set or print the one folder that save_attachment writes in")
     .option("--off", "let it save nothing")
     .action(async (folder, options) => (await settings()).downloads(folder, options));
 
-  withKeyGuardOptions(bridgeCommand(parent, "protect", "change what guards the bridge's keys")).action(
+  withKeyGuardOptions(bridgeCommandOf(parent, "protect", "change what guards the bridge's keys")).action(
     async (options) => (await settings()).protect(options),
   );
 
@@ -100,20 +100,20 @@ export function addBridgeCommands(program: Command): void {
     .addHelpText("after", RUN_HELP)
     .action(async (options) => (await import("../bridge/run.ts")).run(options));
 
-  withServiceOptions(bridgeCommand(parent, "service", "write a systemd or launchd unit that runs it")).action(
-    async (options) => (await import("../bridge/service.ts")).service(options),
-  );
+  withServiceOptions(
+    bridgeCommandOf(parent, "service", "write a systemd or launchd unit that runs it"),
+  ).action(async (options) => (await import("../bridge/service.ts")).service(options));
 
-  bridgeCommand(parent, "status", "say whether all is well", STATUS_HELP).action(async (options) =>
+  bridgeCommandOf(parent, "status", "say whether all is well", STATUS_HELP).action(async (options) =>
     (await import("../bridge/status.ts")).status(options),
   );
 
-  bridgeCommand(parent, "log", "print the record of writes, oldest first")
+  bridgeCommandOf(parent, "log", "print the record of writes, oldest first")
     .option("--limit <count>", "the newest this many (default: 50)")
     .option("--before <id>", "only entries before that one")
     .action(async (options) => (await import("../bridge/log.ts")).log(options));
 
-  bridgeCommand(parent, "reindex", "empty the search index, and have it rebuilt")
+  bridgeCommandOf(parent, "reindex", "empty the search index, and have it rebuilt")
     .option("--account <address>", "only this mail account's")
     .action(async (options) => (await import("../bridge/reindex.ts")).reindexCommand(options));
 
@@ -125,7 +125,7 @@ export function addBridgeCommands(program: Command): void {
     parent.command("guard").description("see and release mail that seems to give orders to an AI"),
   );
 
-  bridgeCommand(
+  bridgeCommandOf(
     parent,
     "inspect <file>",
     "print an .eml file as an agent would be shown it; - is standard input",

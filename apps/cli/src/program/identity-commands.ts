@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { bridgeCommand, PROFILE } from "./kinds.ts";
+import { bridgeCommandOf, PROFILE } from "./kinds.ts";
 
 const ADD_HELP = `
 PDF, DOCX, XLSX, CSV, Markdown and text files count. A folder gives those that are in it at the time of use,
@@ -17,7 +17,7 @@ const withAccount = (command: Command) =>
   command.option("--account <address>", "which mail account, if there are several");
 
 const folderCommand = (parent: Command, usage: string, description: string, help = "") =>
-  withAccount(bridgeCommand(parent, usage, description, help)).option(
+  withAccount(bridgeCommandOf(parent, usage, description, help)).option(
     "--folder <path>",
     "for this mail folder and those in it (default: the whole account)",
   );
@@ -39,7 +39,7 @@ function addPatternCommands(parent: Command): void {
     .option("--json", "print JSON")
     .option(...PROFILE)
     .action(async (options) => (await patterns()).listPatterns(options));
-  withAccount(bridgeCommand(parent, "forget [ids...]", "forget some of them"))
+  withAccount(bridgeCommandOf(parent, "forget [ids...]", "forget some of them"))
     .option("--all", "forget all")
     .action(async (ids, options) => (await patterns()).forgetPatterns(ids, options));
 }

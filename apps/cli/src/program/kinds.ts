@@ -44,7 +44,7 @@ export function withServiceOptions(command: Command): Command {
 
 export const PROFILE = ["--profile <name>", 'which bridge on this machine (default: "default")'] as const;
 
-export const bridgeCommand = (parent: Command, usage: string, description: string, help = "") =>
+export const bridgeCommandOf = (parent: Command, usage: string, description: string, help = "") =>
   dataCommand(parent, usage, description, help).option(...PROFILE);
 
 /** For an option that may be repeated. */

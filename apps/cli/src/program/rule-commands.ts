@@ -1,6 +1,6 @@
 import { BOUNDS, BURST_MINUTES, MODES } from "@agentmail/bridge/rules/terms";
 import { type Command, Option } from "commander";
-import { bridgeCommand, collect } from "./kinds.ts";
+import { bridgeCommandOf, collect } from "./kinds.ts";
 
 const ADD_HELP = `
 The drafter reads a prompt on standard input and prints the reply. It is run with no shell, and claude with no tools.
@@ -17,7 +17,7 @@ const range = ({ usual, most }: { usual: number; most: number }) => `(default: $
 export function addRuleCommands(bridge: Command): void {
   const parent = bridge.command("rules").description("have a command of yours draft replies to some mail");
 
-  bridgeCommand(parent, "add <name>", "add a rule, and ask your passkey to start it", ADD_HELP)
+  bridgeCommandOf(parent, "add <name>", "add a rule, and ask your passkey to start it", ADD_HELP)
     .requiredOption("--drafter <command>", "the command that writes the reply")
     .option("--from <sender>", "match this address or @domain; may be repeated", collect)
     .option("--folder <folder>", "match what arrives in this watched folder")
@@ -37,20 +37,20 @@ export function addRuleCommands(bridge: Command): void {
     .option("--account <address>", "which mail account, if there are several")
     .action(async (name, options) => (await rules()).add(name, options));
 
-  bridgeCommand(parent, "list", "list the rules").action(async (options) => (await rules()).list(options));
-  bridgeCommand(parent, "show <name>", "print a rule's terms").action(async (name, options) =>
+  bridgeCommandOf(parent, "list", "list the rules").action(async (options) => (await rules()).list(options));
+  bridgeCommandOf(parent, "show <name>", "print a rule's terms").action(async (name, options) =>
     (await rules()).show(name, options),
   );
-  bridgeCommand(parent, "start <name>", "ask your passkey to start it, or to resume it")
+  bridgeCommandOf(parent, "start <name>", "ask your passkey to start it, or to resume it")
     .alias("resume")
     .action(async (name, options) => (await rules()).start(name, options));
-  bridgeCommand(parent, "stop <name>", "stop it at once").action(async (name, options) =>
+  bridgeCommandOf(parent, "stop <name>", "stop it at once").action(async (name, options) =>
     (await rules()).stop(name, options),
   );
-  bridgeCommand(parent, "remove <name>", "stop it, and forget it").action(async (name, options) =>
+  bridgeCommandOf(parent, "remove <name>", "stop it, and forget it").action(async (name, options) =>
     (await rules()).remove(name, options),
   );
-  bridgeCommand(parent, "log [name]", "say what became of each message that was matched, oldest first")
+  bridgeCommandOf(parent, "log [name]", "say what became of each message that was matched, oldest first")
     .option("--limit <count>", "the newest this many (default: 50)")
     .action(async (name, options) => (await rules()).log(name, options));
 }
