@@ -69,7 +69,7 @@ async function newScene({ bridgeAt = "config/bridges/default" } = {}) {
     fs.writeFileSync(path(name), content);
   }
   write("private/prices.csv", "secret");
-  const read = (name) => readKnowledge(db, account.id, name);
+  const read = (name) => readKnowledge(profile, account.id, name);
   return {
     ...{ home, path, profile, db, account, addAccount, write, read },
     add: (name, as) => registerKnowledge(db, account, [name].flat().map(path), as),
@@ -113,6 +113,11 @@ describe("knowledge files", () => {
     for (const name of others) expect(await refusal(`docs/${name}`), name).toBe("NOT_FOUND");
   });
 
+  it("are to be registered with the bridge that was asked", async () => {
+    const { read } = await newScene({ bridgeAt: "config/bridges/work" });
+    await expect(read("terms.md")).rejects.toThrow("agentmail bridge identity files add PATH --profile work");
+  });
+
   it("follow what is on the disk", async () => {
     const { write, add, names, text, path, refusal } = await newScene();
     write("docs/old.txt");
@@ -136,12 +141,12 @@ describe("knowledge files", () => {
   });
 
   it("belong to one mail account, and go with it", async () => {
-    const { write, add, db, account, addAccount } = await newScene();
+    const { write, add, profile, db, account, addAccount } = await newScene();
     write("terms.md");
     await add("terms.md");
     const { id } = addAccount("bob@example.com");
     expect(await listKnowledge(db, id)).toEqual([]);
-    await expect(readKnowledge(db, id, "terms.md")).rejects.toMatchObject({ code: "NOT_FOUND" });
+    await expect(readKnowledge(profile, id, "terms.md")).rejects.toMatchObject({ code: "NOT_FOUND" });
     deleteAccount(db, account.id);
     expect(everySource(db)).toEqual([]);
   });

@@ -231,7 +231,8 @@ it("opens a store of version 2 with its registered files", async () => {
     [{ name: "Terms", size: 6 }],
     [{ name: "terms.md", size: 6 }],
   ]);
-  expect(Buffer.from((await readKnowledge(db, 1, "terms")).content).toString()).toBe("Net 30");
+  const { content } = await readKnowledge({ db, folder: dirname(path) }, 1, "terms");
+  expect(Buffer.from(content).toString()).toBe("Net 30");
   db.run("delete from accounts where id = 1");
   expect([db.all("select account from knowledge"), db.all("pragma foreign_key_check")]).toEqual([
     [{ account: 2 }],

@@ -1,5 +1,6 @@
+import { MailError } from "@agentmail/protocol";
 import { createMasker } from "../pipeline/masker.ts";
-import type { BridgeProfile } from "../profile.ts";
+import { type BridgeProfile, bridgeCommand } from "../profile.ts";
 import type { CalendarProvider } from "../providers/calendar-provider.ts";
 import type { DriveProvider } from "../providers/drive-provider.ts";
 import { hasFault, type MailProvider, type ProviderError } from "../providers/mail-provider.ts";
@@ -14,6 +15,8 @@ export interface MailAccount extends Omit<StoredAccount, "provider" | "calendar"
   calendar?: { provider: CalendarProvider; zone: string };
   drive?: DriveProvider;
   canSend: boolean;
+  /** For the commands that its errors suggest. */
+  bridgeFolder: string;
   /** Both leave text as it is where the masker is off. */
   mask(text: string): string;
   restore(text: string): string;
@@ -37,6 +40,7 @@ export function openAccount(
     ...stored,
     ...connectAccount(folder, stored.address, stored, (kind) => storedShelf(db, stored.id, kind)),
     canSend: canSend(stored),
+    bridgeFolder: folder,
     // One commit, however many placeholders are new.
     mask: (text) => (masker ? db.transaction(() => masker.mask(text)) : text),
     restore: (text) => (masker ? masker.restore(text) : text),
@@ -47,3 +51,19 @@ export function openAccount(
 
 /** The provider cannot be asked at all. */
 export const isAway = (error: unknown) => hasFault(error, "connection", "tls", "sign_in");
+
+export function calendarOf({ calendar, bridgeFolder }: MailAccount) {
+  if (calendar) return calendar;
+  throw new MailError(
+    "FORBIDDEN",
+    `That mail account has no calendar. Your user connects one with: ${bridgeCommand(bridgeFolder, "accounts connect ADDRESS --calendar KIND")}`,
+  );
+}
+
+export function driveOf({ drive, bridgeFolder }: MailAccount) {
+  if (drive) return drive;
+  throw new MailError(
+    "FORBIDDEN",
+    `That mail account has no Drive. Your user connects it with: ${bridgeCommand(bridgeFolder, "accounts connect ADDRESS --drive")}`,
+  );
+}

@@ -1,11 +1,9 @@
 // What each kind of approved action does, and how it is found again when its answer was lost.
 import { randomBytes } from "node:crypto";
-import type { MailAccount } from "../accounts/mail-account.ts";
+import { calendarOf, driveOf, type MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
 import { type Item, nameItem } from "../store/items.ts";
 import { type Executed, type HeldRequest, leaveTrace } from "../store/requests.ts";
-import { calendarOf } from "../tools/calendar.ts";
-import { driveOf } from "../tools/drive.ts";
 import { deleteEvent } from "../tools/events.ts";
 import { trashFolder, trashMessages } from "../tools/trash.ts";
 import { unsubscribeByPost } from "../tools/unsubscribe.ts";

@@ -27,7 +27,7 @@ export async function sendMail(
   request: HeldRequest,
   { mail, isEdited }: MailPlan,
 ) {
-  const files = await approvedEnclosures(bridge.db, account, mail.enclosures);
+  const files = await approvedEnclosures(bridge, account, mail.enclosures);
   const messageId = leaveTrace(bridge.db, request.id, newMessageId(account.address));
   const stamp = { messageId, date: bridge.clock() };
   const raw = await compose(mail, stamp, false, files);

@@ -1,10 +1,11 @@
-// Lists and reads a mail account's knowledge files, and nothing else. Its errors go to agents, and name no path.
+// Lists and reads a mail account's knowledge files, and nothing else. Its errors go to agents, and name no file's path.
 import { constants } from "node:fs";
 import { type FileHandle, lstat, open, readlink, realpath } from "node:fs/promises";
 import { extname, posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { faultCode, MailError, quote } from "@agentmail/protocol";
 import type { GivenFile } from "../pipeline/mail.ts";
+import { type BridgeProfile, bridgeCommand } from "../profile.ts";
 import { isInside } from "../providers/folder-paths.ts";
 import { findSource, listSources, type Reach, type Source } from "../store/knowledge.ts";
 import type { Sqlite } from "../store/sqlite.ts";
@@ -15,11 +16,16 @@ import { type FoundFile, isLoneFile, newRoom, type Survey, survey } from "./walk
 /** Without O_NONBLOCK, a FIFO that took the file's place would hold the opening for ever. */
 const OPENING = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
-export const notFound = (name: string) =>
+type Profile = Pick<BridgeProfile, "db" | "folder">;
+
+export const notFound = ({ folder }: Profile, name: string) =>
   new MailError(
     "NOT_FOUND",
-    `There is no knowledge file ${quote(name)}. For a mail folder's own files, give "folder". Your user registers files with: agentmail bridge identity files add PATH`,
+    `There is no knowledge file ${quote(name)}. For a mail folder's own files, give "folder". Your user registers files with: ${bridgeCommand(folder, "identity files add PATH")}`,
   );
+
+const unreadable = (name: string, cause: string) =>
+  new MailError("NOT_FOUND", `The knowledge file ${quote(name)} cannot be read (${cause}). Tell your user.`);
 
 const tooLarge = (name: string) =>
   new MailError(
@@ -63,10 +69,17 @@ export async function filesUnder(
 }
 
 /** Errors call it `name`, because with its placeholders restored `wanted` would show an agent what they hide. */
-export async function findFile(db: Sqlite, accountId: number, wanted: string, name: string, reach: Reach) {
+export async function findFile(
+  profile: Profile,
+  accountId: number,
+  wanted: string,
+  name: string,
+  reach: Reach,
+) {
   const levelsOf = (text: string) => text.split("/").length;
-  const [file] = await filesUnder(db, accountId, wanted, reach);
-  if (!file || wanted.endsWith("/") || levelsOf(file.name) !== levelsOf(wanted)) throw notFound(name);
+  const [file] = await filesUnder(profile.db, accountId, wanted, reach);
+  if (!file || wanted.endsWith("/") || levelsOf(file.name) !== levelsOf(wanted))
+    throw notFound(profile, name);
   return file;
 }
 
@@ -82,7 +95,8 @@ async function liesAt(handle: FileHandle, path: string): Promise<boolean> {
 async function contentOf({ path }: FoundFile, name: string): Promise<Uint8Array> {
   const handle = await open(path, OPENING);
   try {
-    if (!isLoneFile(await handle.stat()) || !(await liesAt(handle, path))) throw notFound(name);
+    if (!isLoneFile(await handle.stat()) || !(await liesAt(handle, path)))
+      throw unreadable(name, "it was replaced just now");
     // It may be growing. One byte past the limit is enough to refuse it.
     const content = await buffer(
       handle.createReadStream({ end: KNOWLEDGE_LIMITS.fileBytes, autoClose: false }),
@@ -97,11 +111,7 @@ async function contentOf({ path }: FoundFile, name: string): Promise<Uint8Array>
 export async function readFound(file: FoundFile, name: string): Promise<GivenFile> {
   if (file.size > KNOWLEDGE_LIMITS.fileBytes) throw tooLarge(name);
   const content = await contentOf(file, name).catch((error) => {
-    if (error instanceof MailError) throw error;
-    throw new MailError(
-      "NOT_FOUND",
-      `The knowledge file ${quote(name)} cannot be read (${faultCode(error)}). Tell your user.`,
-    );
+    throw error instanceof MailError ? error : unreadable(name, faultCode(error));
   });
   // Programs open a file by its ending, which the name that it was registered under may lack.
   const ending = mediaTypeOf(file.name) === file.contentType ? "" : extname(file.path);
@@ -109,11 +119,11 @@ export async function readFound(file: FoundFile, name: string): Promise<GivenFil
 }
 
 export async function readKnowledge(
-  db: Sqlite,
+  profile: Profile,
   accountId: number,
   wanted: string,
   name = wanted,
   reach?: Reach,
 ): Promise<GivenFile> {
-  return readFound(await findFile(db, accountId, wanted, name, reach), name);
+  return readFound(await findFile(profile, accountId, wanted, name, reach), name);
 }

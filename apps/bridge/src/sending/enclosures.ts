@@ -4,8 +4,8 @@ import type { MailAccount } from "../accounts/mail-account.ts";
 import { digestOf, requireUnchanged, sizeInWords } from "../gate/approved-files.ts";
 import { readKnowledge } from "../knowledge/files.ts";
 import type { GivenFile } from "../pipeline/mail.ts";
+import type { BridgeProfile } from "../profile.ts";
 import { ANY_FOLDER } from "../store/knowledge.ts";
-import type { Sqlite } from "../store/sqlite.ts";
 
 /** About what the large providers take. */
 const MOST_MIB = 25;
@@ -22,7 +22,7 @@ const refuse = (message: string) => new MailError("VALIDATION_ERROR", message).a
 
 /** The files of the mail folder `folder` count beside the account's own. */
 export async function enclose(
-  db: Sqlite,
+  profile: BridgeProfile,
   account: MailAccount,
   names: readonly string[] = [],
   folder?: string,
@@ -31,7 +31,7 @@ export async function enclose(
   let total = 0;
   for (const given of names) {
     const registered = account.restore(given);
-    const file = await readKnowledge(db, account.id, registered, given, folder).catch((error) => {
+    const file = await readKnowledge(profile, account.id, registered, given, folder).catch((error) => {
       throw error instanceof MailError && error.code === "NOT_FOUND" ? refuse(error.message) : error;
     });
     const { name, content } = file;
@@ -51,11 +51,15 @@ export async function enclose(
 export const enclosureInWords = ({ registered, size, sha256 }: Enclosure) =>
   `${registered} (${sizeInWords(size)}, SHA-256 ${sha256})`;
 
-export async function approvedEnclosures(db: Sqlite, account: MailAccount, files: readonly Enclosure[] = []) {
+export async function approvedEnclosures(
+  profile: BridgeProfile,
+  account: MailAccount,
+  files: readonly Enclosure[] = [],
+) {
   const approved: GivenFile[] = [];
   for (const { registered, name, sha256 } of files) {
     // The mail folder may have been renamed since. It is the digest that decides.
-    const file = await readKnowledge(db, account.id, registered, account.mask(registered), ANY_FOLDER);
+    const file = await readKnowledge(profile, account.id, registered, account.mask(registered), ANY_FOLDER);
     approved.push({ ...requireUnchanged(file, sha256), name });
   }
   return approved;

@@ -54,7 +54,7 @@ export function checkServersTake(
       );
     if (signIn && signIn !== taken)
       throw refuse(
-        `${host} is not ${vendorName(signIn)}'s, so it is not given that sign-in. For a calendar or Drive, use: agentmail bridge accounts connect`,
+        `${host} is not ${vendorName(signIn)}'s, so it is not given that sign-in. A calendar or Drive is added with the accounts connect command.`,
       );
   }
 }

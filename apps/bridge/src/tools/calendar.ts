@@ -1,7 +1,7 @@
 // The calendar's tools that only read.
 import { countFitting, jsonBytes, noticeFor } from "@agentmail/mailbox";
-import { formatTime, MailError, MINUTE, quote } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
+import { formatTime, MINUTE, quote } from "@agentmail/protocol";
+import { calendarOf, type MailAccount } from "../accounts/mail-account.ts";
 import { busyTimes, freeTimes, nextQuarter, parseHours, takesTime } from "../calendar/free-slots.ts";
 import { instantOf, invalid, localTime, parsePeriod, spanFields } from "../calendar/times.ts";
 import { screenEvent } from "../mail/screen-items.ts";
@@ -9,14 +9,6 @@ import { knownZone } from "../providers/calendar/zones.ts";
 import type { Agenda } from "../providers/calendar-provider.ts";
 import { accountFor, type Handler, withIds } from "./call.ts";
 import { continuing, parseCursor } from "./cursor.ts";
-
-export function calendarOf({ calendar }: MailAccount) {
-  if (calendar) return calendar;
-  throw new MailError(
-    "FORBIDDEN",
-    "That mail account has no calendar. Your user connects one with: agentmail bridge accounts connect ADDRESS",
-  );
-}
 
 export function zoneFor(account: MailAccount, named: string | undefined): string {
   const { zone } = calendarOf(account);

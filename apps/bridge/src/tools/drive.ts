@@ -1,7 +1,7 @@
 // Drive's tools for the files that are there.
 import { countFitting, jsonBytes, noticeFor } from "@agentmail/mailbox";
 import { formatTime, MailError } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
+import { driveOf } from "../accounts/mail-account.ts";
 import { sizeInWords } from "../gate/approved-files.ts";
 import { propose } from "../gate/propose.ts";
 import { screenDriveFile } from "../mail/screen-items.ts";
@@ -10,14 +10,6 @@ import type { DriveFile } from "../providers/drive-provider.ts";
 import { withContent } from "./attachments.ts";
 import { accountFor, type Call, type Handler, itemFor, itemGone, withIds } from "./call.ts";
 import { continuing, parseCursor } from "./cursor.ts";
-
-export function driveOf({ drive }: MailAccount) {
-  if (drive) return drive;
-  throw new MailError(
-    "FORBIDDEN",
-    "That mail account has no Drive. Your user connects it with: agentmail bridge accounts connect ADDRESS",
-  );
-}
 
 const factsOf = (id: string, { size, modifiedAt }: DriveFile) => ({
   id,

@@ -1,13 +1,13 @@
 // The calendar's gated tools.
 import { previewBody } from "@agentmail/mailbox";
 import { type BridgeAction, MailError } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
+import { calendarOf, type MailAccount } from "../accounts/mail-account.ts";
 import { invalid, parseSpan, spanFields, spanInWords } from "../calendar/times.ts";
 import { propose } from "../gate/propose.ts";
 import { screenEvent } from "../mail/screen-items.ts";
 import type { Removal, Span } from "../providers/calendar-provider.ts";
 import { parseRecipients, withoutRepeats } from "../sending/addresses.ts";
-import { calendarOf, zoneFor } from "./calendar.ts";
+import { zoneFor } from "./calendar.ts";
 import { accountFor, type Handler, itemFor, itemGone } from "./call.ts";
 
 const NO_SCHEDULING =

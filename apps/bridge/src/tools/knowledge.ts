@@ -40,7 +40,7 @@ export const listKnowledgeFiles: Handler<"list_knowledge_files"> = async (
 export const readKnowledgeFile: Handler<"read_knowledge_file"> = async (call, args) => {
   const { bridge } = call;
   const account = accountFor(call, "knowledge", args.account_id);
-  const file = await findFile(bridge.db, account.id, account.restore(args.name), args.name, args.folder);
+  const file = await findFile(bridge, account.id, account.restore(args.name), args.name, args.folder);
   const { text: whole, warnings } = await textOf(bridge, file, args.name, account);
   const described = {
     name: args.name,
@@ -59,7 +59,7 @@ export const searchKnowledge: Handler<"search_knowledge"> = async (call, { name,
   const files = await (name === undefined
     ? allFiles(bridge.db, account.id, folder)
     : filesUnder(bridge.db, account.id, account.restore(name), folder));
-  if (name !== undefined && files.length === 0) throw notFound(name);
+  if (name !== undefined && files.length === 0) throw notFound(bridge, name);
   const { matches: all, warnings } = await searchFiles(bridge, account, files, args.query);
   if (files.length === 0) warnings.push("Your user has registered no files here.");
   const page = all.slice(skip, skip + args.limit).map((match) => showMatch(match, account));

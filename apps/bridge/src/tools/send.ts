@@ -21,7 +21,7 @@ export async function originalOf({ bridge }: Call, account: MailAccount, message
 
 export const sendMail: Handler<"send_mail"> = async (call, args) => {
   const account = accountFor(call, "send", args.account_id);
-  const enclosures = await enclose(call.bridge.db, account, args.attachments);
+  const enclosures = await enclose(call.bridge, account, args.attachments);
   const mail = { ...finish(account, args), enclosures };
   if (mail.to.length === 0)
     throw new MailError("VALIDATION_ERROR", '"to" names nobody. Give at least one address.').about("to");
@@ -38,7 +38,7 @@ export const replyMail: Handler<"reply_mail"> = async (call, args) => {
   const { account, message } = messageFor(call, "send", args.message_id, args.account_id);
   const { mail: original, shown, folder: whereItLies } = await originalOf(call, account, message);
   const { body, cc, folder = whereItLies } = args;
-  const enclosures = await enclose(call.bridge.db, account, args.attachments, folder);
+  const enclosures = await enclose(call.bridge, account, args.attachments, folder);
   const writer = writingIn(call.bridge.db, account, folder);
   const mail = { ...finish(writer, { body, cc }, answering(original)), enclosures };
   const ignored = original.replyTo

@@ -1,6 +1,6 @@
 // A file goes to Drive only from the owner's registered files or from mail, and only as the bytes that were approved.
 import { type ArgumentsOf, isAttachmentName, MailError } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
+import { driveOf, type MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
 import { digestOf, requireUnchanged, sizeInWords } from "../gate/approved-files.ts";
 import { propose } from "../gate/propose.ts";
@@ -11,7 +11,6 @@ import { findKnown } from "../store/messages.ts";
 import type { FileSource, Upload } from "../store/requests.ts";
 import { openFile } from "./attachments.ts";
 import { accountFor, type Call, type Handler, messageFor } from "./call.ts";
-import { driveOf } from "./drive.ts";
 
 function sourceOf(
   call: Call,
@@ -41,7 +40,7 @@ async function load(
   if ("registered" in source)
     return {
       file: await readKnowledge(
-        bridge.db,
+        bridge,
         account.id,
         source.registered,
         asGiven ?? account.mask(source.registered),
