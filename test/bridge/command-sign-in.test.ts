@@ -91,6 +91,20 @@ describeBuiltBridge("signing in from the command", (world) => {
     expect(await failed([...connect, "--drive"])).toContain("--google-client FILE");
   });
 
+  it("suggests a grant that keeps the toolsets that the agent has", async () => {
+    const { user, agentmail, done, atGoogle } = await withVendors(await world.paired({ toolsets: ["send"] }));
+    const { stdout } = await agentmail([
+      "bridge",
+      "accounts",
+      "connect",
+      user.address,
+      "--drive",
+      ...atGoogle,
+    ]);
+    const [, suggested] = /Grant it with: agentmail bridge (.*)/.exec(stdout);
+    expect((await done(suggested.split(" "))).toolsets).toEqual(["read", "send", "drive"]);
+  });
+
   it("moves a calendar to another Google account only when the command names it", async () => {
     const { user, done, failed, atGoogle } = await withVendors(await world.paired());
     const connect = ["accounts", "connect", user.address];

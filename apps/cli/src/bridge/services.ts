@@ -1,12 +1,14 @@
 // `accounts connect` and `accounts sign-in`.
-import { bridgeCommand } from "@agentmail/bridge/profile";
+import { type BridgeProfile, bridgeCommand } from "@agentmail/bridge/profile";
 import { chooseAccount, describeAccount } from "@agentmail/bridge/setup/accounts";
 import { type CaldavChanges, caldavLogin } from "@agentmail/bridge/setup/caldav";
 import { connectServices, signInAgain } from "@agentmail/bridge/setup/services";
-import type { StoredAccount } from "@agentmail/bridge/store/accounts";
+import { lacks, type StoredAccount } from "@agentmail/bridge/store/accounts";
+import { listGrants } from "@agentmail/bridge/store/grants";
 import type { CalendarSettings } from "@agentmail/bridge/store/services";
 import type { SignInKind } from "@agentmail/bridge/store/sign-ins";
 import { refuse } from "@agentmail/keystore/refuse";
+import { TOOLSETS } from "@agentmail/protocol";
 import { canAsk, printResult } from "../terminal.ts";
 import { readPasswords } from "./account-flags.ts";
 import { announce } from "./grant.ts";
@@ -48,6 +50,17 @@ async function readCaldavFlags(flags: ConnectFlags, { address, calendar }: Store
   return ifAny(changes);
 }
 
+/** `--toolsets` replaces an agent's toolsets, so its line names those that it has too. */
+function grantHints({ db, folder }: BridgeProfile, before: StoredAccount, after: StoredAccount): string[] {
+  const added = TOOLSETS.filter((toolset) => lacks(before, toolset) && !lacks(after, toolset));
+  if (added.length === 0) return [];
+  const held = listGrants(db).filter(({ account }) => account === after.id);
+  return (held.length > 0 ? held : [{ agent: "AGENT", toolsets: [] }]).map(({ agent, toolsets }) => {
+    const flags = ["--account", after.address, "--toolsets", [...toolsets, ...added].join()];
+    return `Grant it with: ${bridgeCommand(folder, "grant", agent, ...flags)}`;
+  });
+}
+
 export async function connect(given: string, flags: ConnectFlags): Promise<void> {
   const clients = await readSignInFlags(flags);
   const bridge = await openBridge(flags);
@@ -62,15 +75,11 @@ export async function connect(given: string, flags: ConnectFlags): Promise<void>
   const account = await connectServices(bridge, stored, changes, guideFor);
   const { address, calendar, drive } = account;
   const warnings = await announce(bridge);
-  const added = [calendar && !stored.calendar && "calendar", drive && !stored.drive && "drive"].filter(
-    Boolean,
-  );
-  const grant = bridgeCommand(bridge.folder, "grant AGENT", "--account", address, "--toolsets", added.join());
   printResult(
     flags,
     { ...describeAccount(account), warnings },
     `${address} has ${calendar ? `a calendar (${calendar.kind}) in the zone ${calendar.zone}` : "no calendar"}, and ${drive ? "" : "no "}Drive.`,
-    ...(added.length > 0 ? [`Grant it, naming also the toolsets that the agent is to keep: ${grant}`] : []),
+    ...grantHints(bridge, stored, account),
     ...warnings,
   );
 }
