@@ -1,7 +1,7 @@
 // What can go wrong with mail on an IMAP server.
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { MOST_SORTED_HERE } from "@agentmail/bridge/providers/imap/listing";
+import { MOST_SORTED_HERE } from "@agentmail/bridge/providers/mail/sorting";
 import { describe, expect, test } from "vitest";
 import { findDovecot } from "../support/dovecot.ts";
 import { proxiedAccount, useDovecot, without } from "./provider-fixtures.ts";

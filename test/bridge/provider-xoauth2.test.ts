@@ -1,5 +1,5 @@
 // Real Dovecot and a real SMTP server, each of which asks a stand-in whose a token is.
-import { quote } from "@agentmail/bridge/providers/imap/faults";
+import { quoteServer } from "@agentmail/bridge/providers/imap/faults";
 import { imapProvider } from "@agentmail/bridge/providers/imap/provider";
 import { renewingCredential } from "@agentmail/bridge/sign-in/credential";
 import { scopesFor } from "@agentmail/bridge/sign-in/scopes";
@@ -16,7 +16,9 @@ it.each(["user=me", "n,a=me,\x01host=imap.example\x01port=993"])(
   "quotes no token that follows %j",
   (start) => {
     const sent = Buffer.from(`${start}\x01auth=Bearer a-token\x01\x01`).toString("base64");
-    expect(quote(`Cannot parse ${sent}`, { user: "me", password: "a-token" })).toBe('"Cannot parse ***"');
+    expect(quoteServer(`Cannot parse ${sent}`, { user: "me", password: "a-token" })).toBe(
+      '"Cannot parse ***"',
+    );
   },
 );
 

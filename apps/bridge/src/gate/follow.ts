@@ -1,6 +1,7 @@
 // Asks the relay what has become of open requests. It is asked nothing while there are none.
 import { type BridgeReply, DAY, LIMITS } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
+import { inChunks } from "../chunks.ts";
 import { closeConsent, listOpenConsents } from "../store/consents.ts";
 import { listExpiredDrafts, listUndecided, markDecided, markRenewed } from "../store/requests.ts";
 import { takeUpConsent } from "./consented.ts";
@@ -14,8 +15,7 @@ async function* withStanding<Asked extends { id: string }>(
   all: Asked[],
   signal: AbortSignal,
 ) {
-  for (let at = 0; at < all.length; at += LIMITS.pageSize) {
-    const page = all.slice(at, at + LIMITS.pageSize);
+  for (const page of inChunks(all, LIMITS.pageSize)) {
     const known = await relay("follow", { ids: page.map(({ id }) => id) }, signal);
     for (const asked of page) {
       const lost: Standing = { id: asked.id, state: "expired", note: null, isRenewed: false };

@@ -3,6 +3,7 @@ import { setImmediate as yieldTurn } from "node:timers/promises";
 import { firstCharacters } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
+import { inChunks } from "../chunks.ts";
 import type { Mail } from "../pipeline/mail.ts";
 import { hasFault } from "../providers/mail-provider.ts";
 import type { Sqlite } from "../store/sqlite.ts";
@@ -35,8 +36,8 @@ async function dropAllBut(index: Sqlite, { account, folder }: FolderKey, kept: S
   const gone = index
     .all<{ id: number; ref: string }>(`select id, ref from documents where ${OF_FOLDER}`, account, folder)
     .filter(({ ref }) => !kept.has(ref));
-  for (let at = 0; at < gone.length; at += PAGE) {
-    const ids = gone.slice(at, at + PAGE).map(({ id }) => id);
+  for (const page of inChunks(gone, PAGE)) {
+    const ids = page.map(({ id }) => id);
     index.run("delete from documents where id in (select value from json_each(?))", JSON.stringify(ids));
     await yieldTurn();
   }

@@ -1,13 +1,15 @@
 // Everything that changes messages. A message leaves a folder only once it is in another.
 import type { ImapResponse } from "imapflow";
+import { inChunks } from "../../chunks.ts";
+import { inQuotes, messageMissing } from "../mail/faults.ts";
 import { type Flags, type Listed, type Location, ProviderError } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
-import { messageMissing, quote, unlessRefused } from "./faults.ts";
+import { unlessRefused } from "./faults.ts";
 import type { Folders } from "./folders.ts";
 import { messageIdOf } from "./headers.ts";
 import { byFolder, describe, type Message, uidsIn } from "./messages.ts";
 import type { OpenFolder } from "./open-folder.ts";
-import { atoms, codeOf, expandSet, inChunks, literal, text, uidSet } from "./syntax.ts";
+import { atoms, codeOf, expandSet, literal, text, UIDS_PER_COMMAND, uidSet } from "./syntax.ts";
 
 const FLAG_NAMES = { read: "\\Seen", flagged: "\\Flagged", answered: "\\Answered" } as const;
 
@@ -28,7 +30,7 @@ async function requireAll(connection: Connection, folders: Folders, locations: r
     const folder = await folders.openIfThere(connection, path);
     const messages = folder ? await describe(folder, uidsIn(folder, refs)) : [];
     if (!folder || messages.length < refs.length) throw messageMissing(path);
-    for (const chunk of inChunks(messages))
+    for (const chunk of inChunks(messages, UIDS_PER_COMMAND))
       groups.push({ path, generation: folder.generation, messages: chunk });
   }
   return groups;
@@ -40,7 +42,7 @@ async function reopen(connection: Connection, folders: Folders, group: Group, ac
   if (folder.generation === group.generation) return folder;
   throw new ProviderError(
     "message_missing",
-    `The server has just renumbered ${quote(group.path)}, so the change was stopped. List the messages again.`,
+    `The server has just renumbered ${inQuotes(group.path)}, so the change was stopped. List the messages again.`,
   );
 }
 
@@ -122,7 +124,7 @@ async function transferGroup(
   if (copies.length < uids.length)
     throw new ProviderError(
       "in_doubt",
-      `The server agreed, but not every message is to be found in ${quote(to)}. ${isAtomic ? "" : "The originals were left where they are. "}Look at both folders before trying again.`,
+      `The server agreed, but not every message is to be found in ${inQuotes(to)}. ${isAtomic ? "" : "The originals were left where they are. "}Look at both folders before trying again.`,
     );
 
   if (isMove && !isAtomic) {
@@ -134,7 +136,7 @@ async function transferGroup(
     if ((await describe(source, uids)).length > 0)
       throw new ProviderError(
         "refused",
-        `The server keeps the originals in ${quote(group.path)}. Check the mail account's rights.`,
+        `The server keeps the originals in ${inQuotes(group.path)}. Check the mail account's rights.`,
       );
   }
   return copies;
@@ -198,6 +200,6 @@ export async function append(
   if (stored) return stored.listed;
   throw new ProviderError(
     "in_doubt",
-    `The server took the message, but it is not to be found in ${quote(path)}. Look there before trying again.`,
+    `The server took the message, but it is not to be found in ${inQuotes(path)}. Look there before trying again.`,
   );
 }

@@ -11,7 +11,7 @@ import {
   notNow,
   PASSING_CODES,
   PASSING_WORDS,
-  quote,
+  quoteServer,
 } from "./faults.ts";
 import { watchForSilence } from "./silence.ts";
 import { type Argument, codeOf } from "./syntax.ts";
@@ -126,7 +126,7 @@ export class Connection {
       client.close();
       if (watchdog.hasFired) throw new ConnectionLost(account.imap, "the server stopped answering");
       const { byeReason } = client;
-      const cause = byeReason ? `the server said ${quote(byeReason, login)}` : "it was cut";
+      const cause = byeReason ? `the server said ${quoteServer(byeReason, login)}` : "it was cut";
       throw new ConnectionLost(account.imap, cause, byeReason);
     } finally {
       watchdog.stop();
@@ -174,7 +174,7 @@ function declined(
   failure: Failure,
 ): Declined {
   const [code] = codeOf(failure.response as ImapResponse | undefined);
-  const words = quote(failure.responseText ?? code, login);
+  const words = quoteServer(failure.responseText ?? code, login);
   if (PASSING_CODES.includes(code) || (!code && PASSING_WORDS.test(words)))
     return new Declined("connection", notNow(account.imap, words), code);
   const advice =

@@ -12,7 +12,7 @@ import {
   PASSING_CODES,
   PASSING_WORDS,
   PasswordRefused,
-  quote,
+  quoteServer,
   TooManyConnections,
   unreachable,
 } from "./faults.ts";
@@ -33,7 +33,7 @@ function signInFault(imap: Server, login: Login, failure: Failure): ProviderErro
   if (said === undefined || failure.tlsFailed) return unreachable(imap, failure);
   if (CROWDED.test(said)) return new TooManyConnections(imap);
   const code = failure.serverResponseCode ?? "";
-  const words = quote(said, login);
+  const words = quoteServer(said, login);
   if (code === "PRIVACYREQUIRED" || (said === "Login is disabled" && imap.security === "none"))
     return new ProviderError("tls", `${imap.host} takes no password without TLS. Choose TLS or STARTTLS.`);
   const isPassing = [...PASSING_CODES, "LIMIT", "SERVERBUG"].includes(code) || PASSING_WORDS.test(said);

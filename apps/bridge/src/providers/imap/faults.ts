@@ -1,4 +1,6 @@
 // Turns what sockets and servers say into errors that name a cause and a next step.
+
+import { inQuotes } from "../mail/faults.ts";
 import { type Fault, ProviderError } from "../mail-provider.ts";
 import type { Server } from "./account.ts";
 
@@ -59,24 +61,6 @@ export function unlessRefused(error: unknown): null {
 export const closedError = () =>
   new ProviderError("connection", "The mail account was closed. Start the bridge again.");
 
-export const alreadyThere = (path: string) =>
-  new ProviderError(
-    "folder_exists",
-    `There is a folder ${quote(path)} already. Use it, or choose another name.`,
-  );
-
-export const folderMissing = (path: string) =>
-  new ProviderError(
-    "folder_missing",
-    `There is no folder ${quote(path)}. List the folders to see their names.`,
-  );
-
-export const messageMissing = (path: string) =>
-  new ProviderError(
-    "message_missing",
-    `A message is no longer in ${quote(path)}, so nothing was changed. List or search again to find where it is now.`,
-  );
-
 export class PasswordRefused extends ProviderError {
   readonly words: string;
 
@@ -106,17 +90,13 @@ export const xoauth2 = ({ user, password }: Login) =>
 const OAUTHBEARER = /bixhP[\w+/=]+/g;
 
 /** Short, on one line, and without the password or token, which some servers repeat. */
-export function quote(text: string, login?: Login): string {
+export function quoteServer(text: string, login?: Login): string {
   const encoded = (plain: string) => Buffer.from(plain).toString("base64");
   const secrets = login
     ? [encoded(`\0${login.user}\0${login.password}`), xoauth2(login), encoded(login.password), login.password]
     : [];
   const safe = secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
-  return `"${safe
-    .replace(OAUTHBEARER, "***")
-    .replace(/\p{Cc}+/gu, " ")
-    .trim()
-    .slice(0, 300)}"`;
+  return inQuotes(safe.replace(OAUTHBEARER, "***"));
 }
 
 export const CROWDED = /(too many|maximum number of)[\w ]{0,20} (connections|sessions)|connection limit/i;
@@ -128,7 +108,7 @@ export function unreachable(server: Server, failure: Failure): ProviderError {
   if (/CERT|certificate|UNABLE_TO_VERIFY/.test(clues))
     return new ProviderError(
       "tls",
-      `The certificate of ${place} can't be trusted: ${quote(failure.message)}. Check the host name. For a server of your own, give its certificate as the mail account's CA.`,
+      `The certificate of ${place} can't be trusted: ${quoteServer(failure.message)}. Check the host name. For a server of your own, give its certificate as the mail account's CA.`,
     );
   if (/STARTTLS/.test(clues))
     return new ProviderError(

@@ -1,8 +1,16 @@
 // An account's folders: between the paths that callers use and the names that the server has.
 import { canonical, folded, WIDE_SLASH } from "../folder-paths.ts";
-import { type FolderRole, hasFault, type MailFolder, ProviderError } from "../mail-provider.ts";
+import {
+  alreadyThere,
+  folderMissing,
+  inQuotes,
+  insideItself,
+  refused,
+  spelledOtherwise,
+} from "../mail/faults.ts";
+import { type FolderRole, hasFault, type MailFolder } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
-import { alreadyThere, folderMissing, isRefusal, quote, unlessRefused } from "./faults.ts";
+import { isRefusal, unlessRefused } from "./faults.ts";
 import { type Access, OpenFolder } from "./open-folder.ts";
 import { withRoles } from "./roles.ts";
 import { atom, atoms, pairsOf, stringOf, stringsOf, text } from "./syntax.ts";
@@ -13,8 +21,6 @@ export interface KnownFolder extends MailFolder {
 }
 
 const USUAL_NAMES = { sent: "Sent", drafts: "Drafts", trash: "Trash" };
-
-const refuse = (message: string) => new ProviderError("refused", message);
 
 export class Folders {
   /** From the last listing. Stale entries are found out when the server refuses them. */
@@ -117,13 +123,12 @@ export class Folders {
   async rename(connection: Connection, from: string, to: string): Promise<void> {
     const [path, newPath] = [canonical(from), canonical(to)];
     // RFC 3501, section 6.3.5: that would empty the inbox into the new folder.
-    if (path === "INBOX") throw refuse("The inbox can't be renamed. Move its messages instead.");
+    if (path === "INBOX") throw refused("The inbox can't be renamed. Move its messages instead.");
     const all = [...(await this.list(connection)), ...this.#shells];
     const source = all.find((folder) => folder.path === path);
     if (!source) throw folderMissing(from);
     if (all.some((folder) => folder.path === newPath)) throw alreadyThere(newPath);
-    if (newPath.startsWith(`${path}/`))
-      throw refuse("A folder can't go inside itself. Choose another place.");
+    if (newPath.startsWith(`${path}/`)) throw insideItself();
     const newName = this.#nameFor(connection, newPath);
     // Some servers won't rename the open folder, and others hang up afterwards.
     await this.open(connection, "INBOX");
@@ -145,8 +150,8 @@ export class Folders {
     const delimiter = this.#delimiter || announced;
     const levels = path.split("/");
     if (/[\p{Cc}*%]/u.test(path) || /^[~#]/.test(path) || levels.some((level) => /^\.*$|^\s|\s$/.test(level)))
-      throw refuse(
-        `${quote(path)} can't be a folder's name. Leave out control characters, * and %, a leading ~ or #, empty levels, and spaces around a level.`,
+      throw refused(
+        `${inQuotes(path)} can't be a folder's name. Leave out control characters, * and %, a leading ~ or #, empty levels, and spaces around a level.`,
       );
     const others = [...this.#known, ...this.#shells];
     const parent = others
@@ -156,14 +161,13 @@ export class Folders {
           b.path.length - a.path.length || Number(path.startsWith(b.path)) - Number(path.startsWith(a.path)),
       )[0];
     // Gmail and Exchange ignore case, and would put "trash/Old" into Trash.
-    if (parent && !path.startsWith(`${parent.path}/`))
-      throw refuse(
-        `There is a folder ${quote(parent.path)}, spelled a little differently. Use its spelling.`,
-      );
+    if (parent && !path.startsWith(`${parent.path}/`)) throw spelledOtherwise(parent.path);
     if (!delimiter && levels.length > 1)
-      throw refuse("This server has no subfolders. Choose a name without /.");
+      throw refused("This server has no subfolders. Choose a name without /.");
     if (delimiter && levels.some((level) => level.includes(delimiter)))
-      throw refuse(`This server allows no ${quote(delimiter)} in a folder's name. Choose a name without it.`);
+      throw refused(
+        `This server allows no ${inQuotes(delimiter)} in a folder's name. Choose a name without it.`,
+      );
     const encoded = (some: string[]) => connection.encodeName(some.join(delimiter).normalize("NFC"));
     if (!parent || parent.path === "INBOX") return connection.encodeName(prefix) + encoded(levels);
     // Below a folder that exists, the server's name for it counts: it may be in another namespace.

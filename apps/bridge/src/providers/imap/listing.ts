@@ -1,5 +1,8 @@
 // Searches one folder, and puts the matches in order.
+
+import { DAY } from "@agentmail/protocol";
 import { decodeText, formatDate } from "imapflow/lib/tools.js";
+import { MOST_SORTED_HERE, senderKey, subjectKey } from "../mail/sorting.ts";
 import type { Criteria, Order } from "../mail-provider.ts";
 import { unlessRefused } from "./faults.ts";
 import { fieldOf } from "./headers.ts";
@@ -7,10 +10,6 @@ import { arrivalOf, describe, fetchReadable, publicly, sizeOf } from "./messages
 import type { OpenFolder, Row } from "./open-folder.ts";
 import { type Argument, atom, atoms, bytesOf, peek, text } from "./syntax.ts";
 
-/** Without SORT, this many matches are put in order here. The others follow as they entered the folder. */
-export const MOST_SORTED_HERE = 2000;
-
-const DAY = 86_400_000;
 const LAST_DAY = Date.UTC(9999, 0, 1);
 
 interface Ordering {
@@ -21,28 +20,22 @@ interface Ordering {
   keyOf(row: Row): number | string;
 }
 
-function byField(name: string, simplify: (value: string) => string): Ordering {
+function byField(name: string, keyOf: (value: string) => string): Ordering {
   return {
     sortKey: name,
     item: peek([atom("HEADER.FIELDS"), atoms(name)], 2048),
-    keyOf: ({ items }) =>
-      simplify(fieldOf(bytesOf(items.get("BODY")), name))
-        .normalize("NFKD")
-        .toUpperCase(),
+    keyOf: ({ items }) => keyOf(fieldOf(bytesOf(items.get("BODY")), name)),
   };
 }
 
 const ARRIVAL = { sortKey: "ARRIVAL", item: atom("INTERNALDATE"), keyOf: arrivalOf };
 
-// As RFC 5256 has them: a sender counts by the part of the address before the @, a subject without its "Re:".
 const ORDERINGS: Record<Order, Ordering> = {
   oldest: ARRIVAL,
   newest: { ...ARRIVAL, isReversed: true },
   largest: { sortKey: "SIZE", isReversed: true, item: atom("RFC822.SIZE"), keyOf: sizeOf },
-  from: byField("FROM", (from) => (/<([^<>]*)>/.exec(from)?.[1] ?? from).split("@")[0] ?? ""),
-  subject: byField("SUBJECT", (subject) =>
-    decodeText(subject).replace(/^(?:\s*(?:(?:re|fwd?)\s*:|\[[^[\]]*\](?=\s*\S)))*\s*/i, ""),
-  ),
+  from: byField("FROM", (from) => senderKey(/<([^<>]*)>/.exec(from)?.[1] ?? from)),
+  subject: byField("SUBJECT", (subject) => subjectKey(decodeText(subject))),
 };
 
 function keysFor(

@@ -1,20 +1,22 @@
 import { createHash } from "node:crypto";
 import type { ImapAttribute } from "imapflow";
+import { inChunks } from "../../chunks.ts";
+import { inQuotes } from "../mail/faults.ts";
 import { ProviderError } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
-import { quote, unlessRefused } from "./faults.ts";
+import { unlessRefused } from "./faults.ts";
 import {
   type Argument,
   ascending,
   atom,
   atoms,
   codeOf,
-  inChunks,
   numbersIn,
   pairsOf,
   sequence,
   stringOf,
   text,
+  UIDS_PER_COMMAND,
   uidSet,
 } from "./syntax.ts";
 
@@ -69,10 +71,10 @@ export class OpenFolder {
     if (!/^\d{1,20}$/.test(validity))
       throw new ProviderError(
         "refused",
-        `The server gives ${quote(known.path)} no UIDVALIDITY, so its messages can't be told apart. Use another folder.`,
+        `The server gives ${inQuotes(known.path)} no UIDVALIDITY, so its messages can't be told apart. Use another folder.`,
       );
     if (access === "write" && codeOf(done)[0] === "READ-ONLY")
-      throw new ProviderError("refused", `${quote(known.path)} is read-only. Copy its messages instead.`);
+      throw new ProviderError("refused", `${inQuotes(known.path)} is read-only. Copy its messages instead.`);
     folder.generation = `${createHash("sha256").update(known.path).digest("hex").slice(0, 12)}.${validity}`;
     folder.uidNext = Number(codes.get("UIDNEXT")) || 0;
     connection.opened = folder;
@@ -148,7 +150,7 @@ export class OpenFolder {
 
   /** By UID. What came before a failure is left in `rows`. */
   async fetch(uids: readonly number[], items: Argument[], rows = new Map<number, Row>()) {
-    for (const chunk of inChunks(uids)) {
+    for (const chunk of inChunks(uids, UIDS_PER_COMMAND)) {
       const wanted = new Set(chunk);
       await this.connection.run("UID FETCH", [uidSet(chunk), [atom("UID"), ...items]], {
         untagged: {
@@ -171,7 +173,7 @@ export class OpenFolder {
 
   async store(uids: readonly number[], sign: "+" | "-", flags: string[]): Promise<void> {
     if (flags.length === 0) return;
-    for (const chunk of inChunks(uids))
+    for (const chunk of inChunks(uids, UIDS_PER_COMMAND))
       await this.connection.run("UID STORE", [uidSet(chunk), atom(`${sign}FLAGS.SILENT`), atoms(...flags)]);
   }
 }

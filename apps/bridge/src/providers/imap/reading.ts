@@ -1,11 +1,13 @@
 // Finds messages by their locations, and follows what a folder gains.
+
+import { inChunks } from "../../chunks.ts";
 import type { Additions, Fetched, Listed, Location } from "../mail-provider.ts";
 import { type Connection, LARGEST_FETCH } from "./connection.ts";
 import type { Folders } from "./folders.ts";
 import { byFolder, describe, fetchReadable, publicly, uidsIn } from "./messages.ts";
 import { OpenFolder } from "./open-folder.ts";
 import type { Lane, Pool } from "./pool.ts";
-import { atoms, bytesOf, inChunks, peek } from "./syntax.ts";
+import { atoms, bytesOf, peek } from "./syntax.ts";
 
 const BATCH_MESSAGES = 200;
 const BATCH_BYTES = 4 * 2 ** 20;

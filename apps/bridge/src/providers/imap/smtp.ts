@@ -2,6 +2,7 @@
 import { isAscii } from "node:buffer";
 import { Readable } from "node:stream";
 import SmtpConnection, { type SMTPConnectionSendInfo } from "nodemailer/lib/smtp-connection";
+import { inQuotes } from "../mail/faults.ts";
 import { ProviderError, type Refusal } from "../mail-provider.ts";
 import type { Credential } from "../web/credential.ts";
 import { endpoint, type ImapAccount, type Server } from "./account.ts";
@@ -11,7 +12,7 @@ import {
   type Login,
   notNow,
   PasswordRefused,
-  quote,
+  quoteServer,
   TooManyConnections,
   unreachable,
   xoauth2,
@@ -40,7 +41,7 @@ export function smtpSender(
   /** The last that was tried, to keep it out of errors. */
   let login: Login | undefined;
   const gate = signInGate(timing);
-  const wordsOf = ({ response, message }: Failure) => quote(String(response ?? message), login);
+  const wordsOf = ({ response, message }: Failure) => quoteServer(String(response ?? message), login);
   const refusalsIn = (rejections: Rejection[] = []): Refusal[] =>
     rejections.map((each) => ({ address: each.recipient ?? "", reason: wordsOf(each).slice(1, -1) }));
 
@@ -149,7 +150,7 @@ export function smtpSender(
       if (malformed !== undefined)
         throw new ProviderError(
           "refused",
-          `${quote(malformed)} is not a mail address. Nothing was sent. Correct it.`,
+          `${inQuotes(malformed)} is not a mail address. Nothing was sent. Correct it.`,
         );
       if (to.length === 0 || raw.length === 0)
         throw new ProviderError("refused", "A message needs content and a recipient. Nothing was sent.");

@@ -25,6 +25,9 @@ export function peek(section: ImapAttribute[], bytes: number): ImapAttributeNode
 
 export const ascending = (a: number, b: number) => a - b;
 
+/** As many as keep a command within the 8,192 bytes of RFC 7162, section 4. */
+export const UIDS_PER_COMMAND = 500;
+
 export function uidSet(uids: readonly number[]): ImapAttributeNode {
   const runs: [number, number][] = [];
   for (const uid of uids.toSorted(ascending)) {
@@ -43,11 +46,6 @@ export function expandSet(set: string, limit: number): number[] {
     for (let uid = Math.min(...ends); uid <= Math.max(...ends) && uids.length < limit; uid++) uids.push(uid);
   }
   return uids;
-}
-
-/** By default as many UIDs as keep a command within the 8,192 bytes of RFC 7162, section 4. */
-export function* inChunks<T>(items: readonly T[], size = 500): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
 export const stringOf = (attribute: ImapAttribute | undefined) => String(attribute?.value ?? "");

@@ -1,6 +1,6 @@
 // Flags, moves and copies.
 import type { Message } from "@microsoft/microsoft-graph-types";
-import { messageMissing } from "../../imap/faults.ts";
+import { messageMissing } from "../../mail/faults.ts";
 import type { Flags, Listed, Location } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import type { Folders } from "./folders.ts";

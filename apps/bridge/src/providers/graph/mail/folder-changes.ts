@@ -2,16 +2,20 @@
 import { randomUUID } from "node:crypto";
 import type { MailFolder as GraphFolder } from "@microsoft/microsoft-graph-types";
 import { canonical, folded, isInside } from "../../folder-paths.ts";
-import { alreadyThere, folderMissing, quote } from "../../imap/faults.ts";
-import { ProviderError } from "../../mail-provider.ts";
+import {
+  alreadyThere,
+  folderMissing,
+  inQuotes,
+  insideItself,
+  refused,
+  spelledOtherwise,
+} from "../../mail/faults.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import type { Folder, Folders } from "./folders.ts";
 import { folderUrl } from "./odata.ts";
 
 const TOP = "msgfolderroot";
 const LONGEST_NAME = 255;
-
-const refuse = (message: string) => new ProviderError("refused", message);
 
 /** The deepest folder on the way to a new path that exists, the levels to be made below it, and the last name. */
 function placeFor(all: Folder[], wanted: string) {
@@ -22,12 +26,11 @@ function placeFor(all: Folder[], wanted: string) {
     .filter((folder) => isInside(folded(path), folded(folder.path)))
     .sort((one, other) => other.path.length - one.path.length);
   // Exchange ignores case, and would put "deleted items/Old" into Trash.
-  if (parent && !isInside(path, parent.path))
-    throw refuse(`There is a folder ${quote(parent.path)}, spelled a little differently. Use its spelling.`);
+  if (parent && !isInside(path, parent.path)) throw spelledOtherwise(parent.path);
   const levels = (parent ? path.slice(parent.path.length + 1) : path).normalize().split("/");
   if (levels.some((level) => /[\p{Cc}\p{Cs}]|^\.*$|^\s|\s$/u.test(level) || level.length > LONGEST_NAME))
-    throw refuse(
-      `${quote(path)} can't be a folder's name. Leave out control characters, empty levels and spaces around a level, and keep each to ${LONGEST_NAME} characters.`,
+    throw refused(
+      `${inQuotes(path)} can't be a folder's name. Leave out control characters, empty levels and spaces around a level, and keep each to ${LONGEST_NAME} characters.`,
     );
   return { parent: parent ?? null, between: levels.slice(0, -1), name: levels.at(-1) ?? "" };
 }
@@ -57,10 +60,10 @@ export async function renameFolder(graph: WebService, folders: Folders, path: st
   const all = await folders.list();
   const source = all.find((folder) => folder.path === canonical(path));
   if (!source) throw folderMissing(path);
-  if (source.role) throw refuse(`${quote(source.path)} is one of Outlook's own folders, and stays as it is.`);
+  if (source.role)
+    throw refused(`${inQuotes(source.path)} is one of Outlook's own folders, and stays as it is.`);
   if (newPath === source.path) throw alreadyThere(newPath);
-  if (folded(newPath).startsWith(`${folded(source.path)}/`))
-    throw refuse("A folder can't go inside itself. Choose another place.");
+  if (folded(newPath).startsWith(`${folded(source.path)}/`)) throw insideItself();
   const others = all.filter((folder) => folder !== source);
   const { parent, between, name } = placeFor(others, newPath);
   // A path spells "/" otherwise than the name does.

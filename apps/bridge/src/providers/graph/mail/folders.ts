@@ -1,7 +1,7 @@
 // A mailbox's folders: between the paths that callers use and Graph's ids.
 import type { MailFolder as GraphFolder } from "@microsoft/microsoft-graph-types";
 import { canonical, WIDE_SLASH } from "../../folder-paths.ts";
-import { folderMissing } from "../../imap/faults.ts";
+import { folderMissing } from "../../mail/faults.ts";
 import { type FolderRole, type MailFolder, ProviderError } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import { getIfThere } from "../service.ts";

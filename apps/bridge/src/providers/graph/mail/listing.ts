@@ -1,6 +1,6 @@
 // Lists one folder, and puts the matches in order.
 import type { Message } from "@microsoft/microsoft-graph-types";
-import { MOST_SORTED_HERE } from "../../imap/listing.ts";
+import { MOST_SORTED_HERE, senderKey, subjectKey } from "../../mail/sorting.ts";
 import type { Criteria, Listed, Order } from "../../mail-provider.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import type { Folder } from "./folders.ts";
@@ -27,16 +27,12 @@ interface Page {
 
 const MOST_WITH_ONE_ID = 200;
 
-const comparable = (text: string) => text.normalize("NFKD").toUpperCase();
-
-// As for IMAP: a sender counts by the part of the address before the @, a subject without its "Re:".
 const SORT_KEYS: Record<Order, (message: Message) => number | string> = {
   oldest: arrivalOf,
   newest: (message) => -arrivalOf(message),
   largest: (message) => -sizeOf(message),
-  from: ({ from }) => comparable(from?.emailAddress?.address?.split("@")[0] ?? ""),
-  subject: ({ subject }) =>
-    comparable(subject?.replace(/^(?:\s*(?:(?:re|fwd?)\s*:|\[[^[\]]*\](?=\s*\S)))*\s*/i, "") ?? ""),
+  from: ({ from }) => senderKey(from?.emailAddress?.address ?? ""),
+  subject: ({ subject }) => subjectKey(subject ?? ""),
 };
 
 function sorted(newestFirst: Message[], order: Order): Message[] {

@@ -1,5 +1,5 @@
 import { takingTurns } from "../../../taking-turns.ts";
-import { quote } from "../../imap/faults.ts";
+import { inQuotes } from "../../mail/faults.ts";
 import { type MailProvider, ProviderError } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import { additionsAt } from "./additions.ts";
@@ -67,7 +67,7 @@ export function graphMail(graph: WebService, address: string, waits: Partial<Tim
       if (listed) return listed;
       throw new ProviderError(
         "in_doubt",
-        `The draft was saved, but is not in ${quote(drafts.path)}. Look for it.`,
+        `The draft was saved, but is not in ${inQuotes(drafts.path)}. Look for it.`,
       );
     },
 

@@ -2,7 +2,7 @@
 
 import { DAY } from "@agentmail/protocol";
 import type { Message } from "@microsoft/microsoft-graph-types";
-import { inChunks } from "../../imap/syntax.ts";
+import { inChunks } from "../../../chunks.ts";
 import type { Criteria } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import type { Folder } from "./folders.ts";

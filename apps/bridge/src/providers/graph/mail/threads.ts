@@ -1,19 +1,16 @@
 // Gathers a conversation from several folders.
 import { DAY } from "@agentmail/protocol";
 import type { Message } from "@microsoft/microsoft-graph-types";
-import { messageMissing } from "../../imap/faults.ts";
-import { kinOf, messageIdOf } from "../../imap/headers.ts";
-import { inChunks } from "../../imap/syntax.ts";
+import { inChunks } from "../../../chunks.ts";
+import { messageIdOf } from "../../imap/headers.ts";
+import { messageMissing } from "../../mail/faults.ts";
+import { MOST_IDS, MOST_PER_FOLDER, MOST_ROUNDS, oldestFirst, relatives } from "../../mail/threads.ts";
 import { hasFault, type Listed, type Location } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import type { Folders } from "./folders.ts";
 import { allListed, MAPI, matching, messageIn, toListed } from "./messages.ts";
 import { fewAtOnce, literal, receivedIn } from "./odata.ts";
 
-// Senders write the headers, so every walk along them is bounded.
-const MOST_PER_FOLDER = 300;
-const MOST_ROUNDS = 8;
-const MOST_IDS = 100;
 const IDS_PER_FILTER = 8;
 
 const withId = (id: string) => `internetMessageId eq ${literal(`<${id}>`)}`;
@@ -24,21 +21,6 @@ const answering = (id: string) =>
 function unlessRefused(error: unknown): Message[] {
   if (hasFault(error, "refused")) return [];
   throw error;
-}
-
-/** Only those that ids link to `start`. */
-function relatives(start: Listed, candidates: Listed[]) {
-  const ids = new Set(kinOf(start.head));
-  const unlinked = new Map(candidates.map((message) => [message, kinOf(message.head)]));
-  unlinked.delete(start);
-  // A set's iterator also visits what is added on the way.
-  for (const id of ids)
-    for (const [message, its] of unlinked) {
-      if (!its.includes(id)) continue;
-      unlinked.delete(message);
-      for (const other of its) ids.add(other);
-    }
-  return { ids, messages: candidates.filter((message) => !unlinked.has(message)) };
 }
 
 /** Exchange's own conversation is only the start: it joins strangers by subject, and ends where the subject changes. */
@@ -75,10 +57,5 @@ export async function thread(graph: WebService, folders: Folders, location: Loca
     for (const some of inChunks(affordable, IDS_PER_FILTER))
       await gather(`${receivedIn({ since })} and (${some.map(answering).join(" or ")})`);
   }
-  // Of several copies, the first stays.
-  const { messages } = relatives(start, everything());
-  const once = new Map(messages.toReversed().map((listed) => [listed.identity, listed]));
-  // Arrival is known only to the second, and a reply names more ancestors than its parent.
-  const depth = ({ head }: Listed) => new Set(kinOf(head)).size;
-  return [...once.values()].sort((a, b) => a.receivedAt - b.receivedAt || depth(a) - depth(b));
+  return oldestFirst(relatives(start, everything()).messages);
 }
