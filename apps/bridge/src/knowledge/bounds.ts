@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { configFolder, readOwnFile } from "@agentmail/keystore/own-files";
 import { keysPath } from "@agentmail/keystore/profile";
 import * as z from "zod";
-import { holds, isAmongSettings, withoutLinks } from "../setup/downloads.ts";
+import { holds, isAmongSettings, withoutLinks } from "../disk-paths.ts";
 import { readSetting } from "../store/settings.ts";
 import type { Sqlite } from "../store/sqlite.ts";
 

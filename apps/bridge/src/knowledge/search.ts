@@ -1,7 +1,7 @@
 // Searches knowledge files for an agent.
 import { countCharacters, MailError, quote } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
-import { cut } from "../mail/screen.ts";
+import { cut } from "../fit.ts";
 import type { Span } from "./passages.ts";
 import { type Match, newRanking } from "./ranking.ts";
 import { isAtHand, type Masking, textOf } from "./texts.ts";

@@ -3,13 +3,14 @@ import { toUtf8 } from "@agentmail/crypto";
 import { isMediaType } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
+import { cut, fitting } from "../fit.ts";
 import { Findings } from "../pipeline/findings.ts";
 import { textOfAddress } from "../pipeline/guarded-text.ts";
 import { cleanLine } from "../pipeline/invisible.ts";
 import type { FileText } from "../pipeline/mail.ts";
 import type { CalendarEvent } from "../providers/calendar-provider.ts";
 import type { DriveFile } from "../providers/drive-provider.ts";
-import { cut, fitting, withheldFor } from "./screen.ts";
+import { withheldFor } from "./screen.ts";
 
 type Screener = Pick<Bridge, "guard" | "reader">;
 

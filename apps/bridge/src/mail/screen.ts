@@ -1,9 +1,9 @@
 // The pipeline's last two steps, guard and masker. No mail reaches an agent but through this file.
 
-import { fitText, jsonBytes } from "@agentmail/mailbox";
 import { firstCharacters, formatTime, LIMITS, type OutsideMessage } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
+import { cut, fitting } from "../fit.ts";
 import { textOfHead, textOfMail } from "../pipeline/guarded-text.ts";
 import type { FileText, Head, Mail, Person } from "../pipeline/mail.ts";
 import { bridgeCommand } from "../profile.ts";
@@ -21,8 +21,6 @@ const ROOM = {
   headers: 12_000,
   header: 2_000,
 };
-
-export const cut = (text: string, room: number) => fitText(text, 0, room).text;
 
 export const withheldFor = (reasons: string[]) =>
   `Withheld, because it seems written to give orders to an AI. ${reasons.join(" ")}`;
@@ -81,14 +79,6 @@ export async function screenHead(
 ): Promise<ShownHead> {
   const warning = await objection(bridge, message, "", textOfHead(head));
   return warning ? withheldHead(bridge, account, head, warning) : shownHead(account, head);
-}
-
-export function fitting<Item>(items: Item[], room: number): Item[] {
-  let used = 0;
-  return items.filter((item) => {
-    used += jsonBytes(item) + 1;
-    return used <= room;
-  });
 }
 
 export async function screenMail(

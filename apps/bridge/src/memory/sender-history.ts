@@ -2,7 +2,8 @@
 import { firstCharacters, formatTime } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
-import { cut, fitting, screenMail } from "../mail/screen.ts";
+import { cut, fitting } from "../fit.ts";
+import { screenMail } from "../mail/screen.ts";
 import { type KnownMessage, remember } from "../store/messages.ts";
 import { courtesiesOf } from "./courtesies.ts";
 import { type Direction, findExchanges } from "./exchanges.ts";

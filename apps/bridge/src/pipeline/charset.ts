@@ -3,6 +3,7 @@ import { isAscii, isUtf8 } from "node:buffer";
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { analyse } from "chardet";
 import iconv from "iconv-lite";
+import { asBuffer } from "../bytes.ts";
 import type { Findings } from "./findings.ts";
 import { WARNINGS } from "./warnings.ts";
 
@@ -12,7 +13,6 @@ const MULTI_BYTE = /^(?:gbk|gb18030|big5|euc-..|shift_jis)$/;
 const SAYS_NOTHING = /^(?:(?:us-?)?ascii|ansi_x3\.4-1968|binary|base64|hex|)$/;
 const ESCAPE = "\x1b";
 
-export const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 const decodeAs = (encoding: string, bytes: Uint8Array) => new TextDecoder(encoding).decode(bytes);
 const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 

@@ -12,10 +12,13 @@ export const isInside = (path: string, folder: string) => `${path}/`.startsWith(
 /** For paths that a server may take for the same. */
 export const folded = (path: string) => path.normalize("NFKC").toLowerCase();
 
+/** For comparing what a person or an agent wrote with a folder's path. */
+export const normalPath = (path: string) => path.normalize().replace(/^inbox(?=\/|$)/i, "INBOX");
+
 export function findFolder<Folder extends Pick<MailFolder, "path">>(
   folders: readonly Folder[],
   wanted: string,
 ): Folder | undefined {
-  const path = wanted.normalize().replace(/^inbox(?=\/|$)/i, "INBOX");
+  const path = normalPath(wanted);
   return folders.find((folder) => folder.path.normalize() === path);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { domainToASCII } from "node:url";
 import MailComposer from "nodemailer/lib/mail-composer";
 import { encodeWord } from "nodemailer/lib/mime-funcs";
+import { asBuffer } from "../bytes.ts";
 import type { GivenFile, Person } from "../pipeline/mail.ts";
 import type { Enclosure } from "./enclosures.ts";
 
@@ -48,7 +49,7 @@ export function compose(
     attachments: files.map(({ name, contentType, content }) => ({
       filename: name,
       contentType,
-      content: Buffer.from(content.buffer, content.byteOffset, content.length),
+      content: asBuffer(content),
       // Any other encoding lets servers change a text file's line ends.
       contentTransferEncoding: "base64" as const,
     })),

@@ -10,19 +10,18 @@ import { mailSignInOf } from "../sign-in/scopes.ts";
 import {
   type AccountSettings,
   deleteAccount,
+  findAccount,
   imapOf,
   listAccounts,
   type StoredAccount,
 } from "../store/accounts.ts";
 import { configure } from "../store/record.ts";
 import { openOrRenewIndex } from "./index-file.ts";
-import { type AccountOrder, findAccount, isRenewed, saveOrder, withTrial } from "./trial.ts";
+import { type AccountOrder, isRenewed, saveOrder, withTrial } from "./trial.ts";
 
 const MOST_ACCOUNTS = 20;
 const MOST_FOLDERS = 20;
 const LONGEST = { name: 100, signature: 2_000 };
-
-export { findAccount };
 
 /** By its address or its id. With neither, the only one. */
 export function chooseAccount({ db, folder }: BridgeProfile, wanted?: string): StoredAccount {
@@ -92,7 +91,7 @@ export async function putAccount(
   );
   if (others.length >= MOST_ACCOUNTS)
     throw refuse(`A bridge may have ${MOST_ACCOUNTS} mail accounts. Remove one first.`);
-  const old = findAccount(profile, address);
+  const old = findAccount(profile.db, address);
   return withTrial(profile, address, settings, async ({ provider, calendar, drive }) => {
     await provider.check();
     // One that is away, and stays as it is, does not stand in the way of a change to the mail.

@@ -1,31 +1,15 @@
 // The one folder that save_attachment writes in. Strangers choose the names and the bytes.
-import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node:fs";
+import { accessSync, constants, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { configFolder } from "@agentmail/keystore/own-files";
 import { refuse } from "@agentmail/keystore/refuse";
 import { faultCode } from "@agentmail/protocol";
+import { holds, isAmongSettings, withoutLinks } from "../disk-paths.ts";
 import type { BridgeProfile } from "../profile.ts";
 import { everySource } from "../store/knowledge.ts";
 import { configure } from "../store/record.ts";
 import { readSetting, writeSetting } from "../store/settings.ts";
-
-/** Also of a path whose end does not exist yet. */
-export function withoutLinks(path: string): string {
-  if (existsSync(path)) return realpathSync.native(path);
-  return dirname(path) === path ? path : join(withoutLinks(dirname(path)), basename(path));
-}
-
-export function holds(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return !isAbsolute(way) && way.split(sep)[0] !== "..";
-}
-
-/** Whether it is or lies in a hidden folder of the home folder, such as ~/.ssh. */
-export function isAmongSettings(path: string): boolean {
-  const [inHome = ""] = relative(withoutLinks(homedir()), path).split(sep);
-  return /^\.[^.]/.test(inHome);
-}
 
 function prepare({ db, folder: bridgeFolder }: BridgeProfile, wanted: string): string {
   if (wanted.trim() === "") throw refuse("The folder's name is empty. Name one, or add --off.");

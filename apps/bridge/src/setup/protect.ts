@@ -3,9 +3,9 @@ import { dirname, join, resolve } from "node:path";
 import { type Protection, storeKeys } from "@agentmail/keystore";
 import { keysPath } from "@agentmail/keystore/profile";
 import { refuse } from "@agentmail/keystore/refuse";
+import { withoutLinks } from "../disk-paths.ts";
 import type { BridgeProfile } from "../profile.ts";
 import { configure } from "../store/record.ts";
-import { withoutLinks } from "./downloads.ts";
 
 /** The same keys under another guard. One rename puts them in place, so a crash leaves the old file or the new. */
 export async function protectKeys(

@@ -4,7 +4,7 @@ import type { Connected } from "../accounts/connect.ts";
 import type { BridgeProfile } from "../profile.ts";
 import { scopesFor, signInsUsed } from "../sign-in/scopes.ts";
 import { vendorName } from "../sign-in/vendor.ts";
-import { type AccountSettings, listAccounts, saveAccount } from "../store/accounts.ts";
+import { type AccountSettings, findAccount, saveAccount } from "../store/accounts.ts";
 import {
   deleteSignIn,
   listSignIns,
@@ -23,9 +23,6 @@ export interface AccountOrder extends AccountSettings {
   signIns?: SignIn[];
 }
 
-export const findAccount = ({ db }: Pick<BridgeProfile, "db">, address: string) =>
-  listAccounts(db).find((account) => account.address.toLowerCase() === address.toLowerCase());
-
 export const isRenewed = ({ signIns = [] }: AccountOrder, kind: string | undefined) =>
   signIns.some((signIn) => signIn.kind === kind);
 
@@ -36,7 +33,7 @@ export async function withTrial<Result>(
   order: AccountOrder,
   work: (account: Connected) => Promise<Result>,
 ): Promise<Result> {
-  const stored = findAccount(profile, address);
+  const stored = findAccount(profile.db, address);
   function shelfOf(kind: SignInKind) {
     const fresh = order.signIns?.find((signIn) => signIn.kind === kind);
     return fresh || !stored ? unsavedShelf(fresh) : storedShelf(profile.db, stored.id, kind);
@@ -48,7 +45,7 @@ export async function withTrial<Result>(
 /** Inside a transaction. A sign-in that is no longer used is forgotten. */
 export function saveOrder(db: Sqlite, address: string, order: AccountOrder): number {
   const { signIns = [] } = order;
-  const lastSignIn = signIns.at(-1)?.id ?? findAccount({ db }, address)?.lastSignIn;
+  const lastSignIn = signIns.at(-1)?.id ?? findAccount(db, address)?.lastSignIn;
   const id = saveAccount(db, address, { ...order, lastSignIn });
   for (const signIn of signIns) saveSignIn(db, id, signIn);
   const held = listSignIns(db, id);

@@ -68,3 +68,6 @@ export function deleteAccount(db: Sqlite, id: number): void {
   db.run("delete from accounts where id = ?", id);
   db.run("delete from requests where account = ?", id);
 }
+
+export const findAccount = (db: Sqlite, address: string) =>
+  listAccounts(db).find((account) => account.address.toLowerCase() === address.toLowerCase());

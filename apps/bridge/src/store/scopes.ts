@@ -1,11 +1,11 @@
 // What an identity or a registered file is for: a whole mail account, or one mail folder with its subfolders.
-import { isInside } from "../providers/folder-paths.ts";
+import { isInside, normalPath } from "../providers/folder-paths.ts";
 import type { Sqlite } from "./sqlite.ts";
 
 export const WHOLE_ACCOUNT = "";
 
 /** A mail folder as it is stored. */
-export const scopeOf = (folder = WHOLE_ACCOUNT) => folder.normalize().replace(/^inbox(?=\/|$)/i, "INBOX");
+export const scopeOf = (folder = WHOLE_ACCOUNT) => normalPath(folder);
 
 export const appliesIn = (scope: string, folder?: string) =>
   scope === WHOLE_ACCOUNT || isInside(scopeOf(folder), scope);

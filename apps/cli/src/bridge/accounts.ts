@@ -7,19 +7,13 @@ import {
   serversOf,
   settingsOf,
 } from "@agentmail/bridge/setup/account-changes";
-import {
-  chooseAccount,
-  describeAccount,
-  findAccount,
-  putAccount,
-  removeAccount,
-} from "@agentmail/bridge/setup/accounts";
+import { chooseAccount, describeAccount, putAccount, removeAccount } from "@agentmail/bridge/setup/accounts";
 import type { AccountChanges } from "@agentmail/bridge/setup/given-settings";
 import { isThroughGraph, usesPassword } from "@agentmail/bridge/setup/mail-sign-in";
 import { placeOf } from "@agentmail/bridge/setup/servers";
 import { carryOutSignIns, planSignIns } from "@agentmail/bridge/setup/sign-ins";
 import { mailSignInOf } from "@agentmail/bridge/sign-in/scopes";
-import { canSend, listAccounts, type StoredAccount } from "@agentmail/bridge/store/accounts";
+import { canSend, findAccount, listAccounts, type StoredAccount } from "@agentmail/bridge/store/accounts";
 import { listSignIns, type SignIn } from "@agentmail/bridge/store/sign-ins";
 import { canAsk, printAside, printJson, printLines, printResult, printTable } from "../terminal.ts";
 import { type AccountFlags, readAccountFlags } from "./account-flags.ts";
@@ -60,7 +54,7 @@ export function savedLine(account: StoredAccount): string {
 
 /** It asks no server, and refuses every mistake that it can find. */
 export function planMailSignIn(bridge: BridgeProfile | undefined, address: string, changes: AccountChanges) {
-  const stored = bridge && findAccount(bridge, address);
+  const stored = bridge && findAccount(bridge.db, address);
   const uses = settingsOf(address, changes, stored);
   const [kind, held] = [mailSignInOf(uses), stored ? listSignIns(bridge.db, stored.id) : []];
   return planSignIns({ address, uses, held }, kind ? [kind] : [], changes);
@@ -77,7 +71,7 @@ export async function saveAccount(
   signedIn?: SignIn[],
 ) {
   const signIns = signedIn ?? (await signInForMail(bridge, address, changes));
-  const stored = findAccount(bridge, address);
+  const stored = findAccount(bridge.db, address);
   const spelling = stored?.address ?? address;
   return putAccount(bridge, spelling, { ...settingsOf(spelling, changes, stored), signIns });
 }
@@ -86,7 +80,7 @@ export async function add(given: string, options: BridgeOptions & AccountFlags):
   const address = given.trim();
   const changes = await readAccountFlags(options);
   const bridge = await openBridge(options);
-  const stored = findAccount(bridge, address);
+  const stored = findAccount(bridge.db, address);
   printAdvice(address, changes, stored);
   if (!options.passwordStdin && canAsk() && usesPassword(changes, stored))
     changes.password = await askPassword(address, changes, stored);

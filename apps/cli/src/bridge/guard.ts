@@ -4,9 +4,9 @@ import { describeWithheld, fetchWithheld, releaseWithheld } from "@agentmail/bri
 import { readSetting } from "@agentmail/bridge/store/settings";
 import { countWithheld } from "@agentmail/bridge/store/withheld";
 import { refuse } from "@agentmail/keystore/refuse";
+import { parseCount, parseLimit } from "../numbers.ts";
 import { outsideHeadLines } from "../outside-mail.ts";
 import { printJson, printLines, printResult, printTable, printText, shortTime } from "../terminal.ts";
-import { parseCount, parseLimit } from "./numbers.ts";
 import { type BridgeOptions, commandFor, openBridge } from "./open.ts";
 import { withReader } from "./reader.ts";
 

@@ -1,7 +1,7 @@
 import { readRecord } from "@agentmail/bridge/store/record";
 import { formatTime } from "@agentmail/protocol";
+import { parseCount, parseLimit } from "../numbers.ts";
 import { printJson, printLines, printTable, shortTime } from "../terminal.ts";
-import { parseCount, parseLimit } from "./numbers.ts";
 import { type BridgeOptions, commandFor, openBridge } from "./open.ts";
 
 const describeDetail = (detail: Record<string, unknown>) =>

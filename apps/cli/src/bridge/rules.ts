@@ -14,8 +14,8 @@ import { recentReplies } from "@agentmail/bridge/store/replies";
 import { refuse } from "@agentmail/keystore/refuse";
 import { formatTime, MailError } from "@agentmail/protocol";
 import { split } from "shlex";
+import { parseCount, parseLimit } from "../numbers.ts";
 import { printJson, printLines, printResult, printTable, shortTime } from "../terminal.ts";
-import { parseCount, parseLimit } from "./numbers.ts";
 import { type BridgeOptions, commandFor, openBridge } from "./open.ts";
 
 type AddOptions = BridgeOptions & { drafter: string; mode?: Terms["mode"] } & Partial<

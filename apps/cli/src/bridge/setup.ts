@@ -1,9 +1,9 @@
 // Set-up from flags. All that can be checked without a server is checked before the code is spent.
 import { type BridgeProfile, bridgeFolder, pairingOf } from "@agentmail/bridge/profile";
-import { chooseAccount, describeAccount, findAccount } from "@agentmail/bridge/setup/accounts";
+import { chooseAccount, describeAccount } from "@agentmail/bridge/setup/accounts";
 import type { AccountChanges } from "@agentmail/bridge/setup/given-settings";
 import { fingerprintOfBridge } from "@agentmail/bridge/setup/pair";
-import { listAccounts } from "@agentmail/bridge/store/accounts";
+import { findAccount, listAccounts } from "@agentmail/bridge/store/accounts";
 import { refuse } from "@agentmail/keystore/refuse";
 import { chooseProtection } from "../local/secrets.ts";
 import { canAsk, printAside, printLines, printResult } from "../terminal.ts";
@@ -34,7 +34,7 @@ function requireWhole(flags: SetupFlags, changes: AccountChanges, paired: Bridge
   const { code, url, keyFile, passphrase, address, agent, toolsets, fingerprint } = flags;
   if (code === undefined && (!paired || url || keyFile || passphrase)) throw missingCode();
   if (address !== undefined) {
-    const stored = paired && findAccount(paired, address);
+    const stored = paired && findAccount(paired.db, address);
     printAdvice(address, changes, stored);
     planMailSignIn(paired, address, changes);
     requireConnected(bridgeFolder(flags.profile), stored ?? { address }, readGrantFlags(flags).toolsets);

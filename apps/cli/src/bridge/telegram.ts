@@ -7,9 +7,9 @@ import { findBinding } from "@agentmail/bridge/telegram/binding";
 import { parseApiRoot, parseToken, removeTelegram, setUpTelegram } from "@agentmail/bridge/telegram/set-up";
 import { summarizeTelegram } from "@agentmail/bridge/telegram/summary";
 import { refuse } from "@agentmail/keystore/refuse";
+import { parseCount } from "../numbers.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { canAsk, printAside, printResult } from "../terminal.ts";
-import { parseCount } from "./numbers.ts";
 import { type BridgeOptions, commandFor, openBridge } from "./open.ts";
 
 const WITH_PREVIEWS =

@@ -1,6 +1,6 @@
 // Which model is asked, where, and with which key. It opens no connection.
 import { refuse } from "@agentmail/keystore/refuse";
-import { parseCount } from "../bridge/numbers.ts";
+import { parseCount } from "../numbers.ts";
 import { PROVIDER_NAMES, PROVIDERS, type ProviderName } from "./providers.ts";
 
 const MOST_STEPS = 200;

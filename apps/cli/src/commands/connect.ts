@@ -10,8 +10,8 @@ import { type AgentOptions, type Choice, chooseAgent, knownProfile } from "../co
 import { CLIENTS } from "../connect/clients.ts";
 import { type FilePlan, type Order, planFiles } from "../connect/plan.ts";
 import { currentProject, gitCanSee, mainWorktreeOf } from "../files/git.ts";
+import { parseSeconds } from "../numbers.ts";
 import { rememberPlace } from "../profiles/places.ts";
-import { parseSeconds } from "../seconds.ts";
 import { printJson, printLines } from "../terminal.ts";
 
 const LONGEST_LINGER_SECONDS = 3600;

@@ -1,7 +1,7 @@
 import type { MailError } from "@agentmail/protocol";
 import type { HookName } from "../client-names.ts";
+import { parseSeconds } from "../numbers.ts";
 import { findAgent } from "../relay-client.ts";
-import { parseSeconds } from "../seconds.ts";
 import { printAside, printJson, printLines } from "../terminal.ts";
 import { awaitArrivals, awaitArrivalsAfresh } from "../waking/arrivals.ts";
 import { describeArrival } from "../waking/notice.ts";

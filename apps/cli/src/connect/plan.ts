@@ -1,5 +1,4 @@
-// What connecting, or disconnecting, changes in a client's files.
-import { isAbsolute, relative, sep } from "node:path";
+import { holds } from "@agentmail/bridge/disk-paths";
 import { handleOf, holdsKeys, type Profile } from "@agentmail/keystore/profile";
 import { refuse } from "@agentmail/keystore/refuse";
 import { followLinks, readTextFile } from "@agentmail/keystore/text-file";
@@ -55,11 +54,7 @@ function launchOf(subcommand: string, { folder }: Profile, ...rest: string[]): L
   );
 }
 
-function isInside(folder: string | undefined, path: string): boolean {
-  if (folder === undefined) return false;
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
+const isInProject = ({ project }: Order, path: string) => project !== undefined && holds(project, path);
 
 /** Other headers may be a gateway's. One of ours in another case would be sent along with it. */
 function mergeHeaders(old: Table, wanted: Table): Table {
@@ -95,7 +90,7 @@ async function serverEdit(order: Order, profile: Profile): Promise<{ edit: FileE
   const earlier = valueAt(settings, ...section, name, "args");
   const stdio = order.stdio || (Array.isArray(earlier) && earlier.includes("proxy"));
   const isLocal = holdsKeys(profile);
-  const mayHoldKey = !stdio && !isLocal && !isInside(order.project, target) && !gitCanSee(target);
+  const mayHoldKey = !stdio && !isLocal && !isInProject(order, target) && !gitCanSee(target);
   const headers = { Authorization: `Bearer ${profile.api_key}` };
   const remote = mayHoldKey ? client.remote?.(`${profile.url}/mcp`, headers) : undefined;
   const entry = remote ?? { ...client.stdioFields, ...launchOf(isLocal ? "mcp" : "proxy", profile) };
@@ -122,9 +117,9 @@ export async function planFiles(order: Order, profile: Profile): Promise<FilePla
   const plans = new Map<string, FilePlan>();
   for (const edit of [server.edit, ...hookEdits(order, profile)]) {
     const path = await followLinks(edit.path);
-    const inProject = isInside(order.project, path);
+    const inProject = isInProject(order, path);
     // A cloned repository must not choose which of the user's files is edited.
-    if (isInside(order.project, edit.path) && !inProject) {
+    if (isInProject(order, edit.path) && !inProject) {
       throw refuse(
         `${edit.path} leads out of the project, to ${path}, so it was left alone. Remove the link.`,
       );

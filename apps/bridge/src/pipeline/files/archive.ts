@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { Parser } from "htmlparser2";
 import { type Entry, fromBufferPromise, type ZipFile } from "yauzl";
-import { asBuffer } from "../charset.ts";
+import { asBuffer } from "../../bytes.ts";
 import { READING_LIMITS } from "../limits.ts";
 
 export type Attributes = Record<string, string | undefined>;

@@ -1,5 +1,7 @@
 // Picks the reader for a file. The heavy ones load at their first use.
-import { asBuffer, utf16Of } from "../charset.ts";
+
+import { asBuffer } from "../../bytes.ts";
+import { utf16Of } from "../charset.ts";
 import type { Findings } from "../findings.ts";
 import { READING_LIMITS } from "../limits.ts";
 import type { GivenFile } from "../mail.ts";

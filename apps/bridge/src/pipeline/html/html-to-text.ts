@@ -1,6 +1,6 @@
 // HTML as the text that a person would see, with tables row by row and link targets spelled out.
 import { type ChildNode, type Element, isComment, isTag, isText } from "domhandler";
-import { asBuffer } from "../charset.ts";
+import { asBuffer } from "../../bytes.ts";
 import type { Findings } from "../findings.ts";
 import { WARNINGS } from "../warnings.ts";
 import { type Appearance, appearanceJudge, PAGE, showsPictures, showsText } from "./appearance.ts";

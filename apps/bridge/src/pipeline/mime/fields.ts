@@ -1,5 +1,7 @@
 // A header block as a list of fields.
-import { asBuffer, decodeText, utf16Of } from "../charset.ts";
+
+import { asBuffer } from "../../bytes.ts";
+import { decodeText, utf16Of } from "../charset.ts";
 import type { Findings } from "../findings.ts";
 import { READING_LIMITS } from "../limits.ts";
 import { WARNINGS } from "../warnings.ts";

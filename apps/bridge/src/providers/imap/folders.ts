@@ -1,5 +1,5 @@
 // An account's folders: between the paths that callers use and the names that the server has.
-import { canonical, folded, WIDE_SLASH } from "../folder-paths.ts";
+import { canonical, folded, isInside, WIDE_SLASH } from "../folder-paths.ts";
 import {
   alreadyThere,
   folderMissing,
@@ -136,7 +136,7 @@ export class Folders {
       throw isRefusal(error) && error.code === "ALREADYEXISTS" ? alreadyThere(newPath) : error;
     });
     this.#known = [];
-    for (const { name } of all.filter((folder) => `${folder.path}/`.startsWith(`${path}/`))) {
+    for (const { name } of all.filter((folder) => isInside(folder.path, path))) {
       await connection.run("UNSUBSCRIBE", [text(name)]).catch(unlessRefused);
       await connection
         .run("SUBSCRIBE", [text(newName + name.slice(source.name.length))])

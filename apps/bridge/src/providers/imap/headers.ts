@@ -1,8 +1,9 @@
 // The little of a header block that the provider reads for itself. None of it is shown to anyone.
+import { asBuffer } from "../../bytes.ts";
 
 /** The first field of that name, unfolded. */
 export function fieldOf(head: Uint8Array, name: string): string {
-  const block = Buffer.from(head.buffer, head.byteOffset, head.length).toString();
+  const block = asBuffer(head).toString();
   const field = new RegExp(`(?:^|\\n)${name}[ \\t]*:([^\\n]*(?:\\n[ \\t][^\\n]*)*)`, "i").exec(block);
   return field?.[1]?.replace(/\s+/g, " ").trim() ?? "";
 }

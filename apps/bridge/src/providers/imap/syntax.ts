@@ -1,5 +1,6 @@
 // The pieces of IMAP commands and answers. Text from outside enters a command only through `text`.
 import type { ImapAttribute, ImapAttributeNode, ImapResponse } from "imapflow";
+import { asBuffer } from "../../bytes.ts";
 
 export type Argument = ImapAttributeNode | Argument[];
 
@@ -8,7 +9,7 @@ export const atoms = (...values: string[]) => values.map(atom);
 export const sequence = (value: string): ImapAttributeNode => ({ type: "SEQUENCE", value });
 export const literal = (bytes: Uint8Array): ImapAttributeNode => ({
   type: "LITERAL",
-  value: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+  value: asBuffer(bytes),
 });
 
 /** Quoted if it is plain ASCII, and else counted, so that no content can end it early. */

@@ -1,11 +1,11 @@
 // The fixed checks, which come before any model.
 import type { MailAccount } from "../../accounts/mail-account.ts";
 import type { Bridge } from "../../bridge.ts";
+import { asBuffer } from "../../bytes.ts";
 import { loadMail } from "../../mail/fetch.ts";
 import { findMessage } from "../../mail/locate.ts";
 import { screenMail } from "../../mail/screen.ts";
 import { addressKey } from "../../memory/address-key.ts";
-import { asBuffer } from "../../pipeline/charset.ts";
 import { Findings } from "../../pipeline/findings.ts";
 import type { Head, Mail } from "../../pipeline/mail.ts";
 import { type Field, hasStrayLine, readFields, valuesOf } from "../../pipeline/mime/fields.ts";

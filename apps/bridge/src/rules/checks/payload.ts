@@ -1,5 +1,6 @@
 // Programs and archives, by name, by declared type and by their first bytes.
-import { asBuffer } from "../../pipeline/charset.ts";
+
+import { asBuffer } from "../../bytes.ts";
 import type { AttachedFile, Reader } from "../../pipeline/mail.ts";
 
 /** Each costs another reading of the message. */

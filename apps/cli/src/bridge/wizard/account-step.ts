@@ -2,10 +2,10 @@ import type { BridgeProfile } from "@agentmail/bridge/profile";
 import { PRESETS } from "@agentmail/bridge/providers/imap/presets";
 import type { MailFolder } from "@agentmail/bridge/providers/mail-provider";
 import { parseRegion, presetOf, serversOf, settingsOf } from "@agentmail/bridge/setup/account-changes";
-import { findAccount, requireAddress, tryAccount } from "@agentmail/bridge/setup/accounts";
+import { requireAddress, tryAccount } from "@agentmail/bridge/setup/accounts";
 import type { AccountChanges } from "@agentmail/bridge/setup/given-settings";
 import { imapSignInOf, isThroughGraph, usesPassword } from "@agentmail/bridge/setup/mail-sign-in";
-import type { StoredAccount } from "@agentmail/bridge/store/accounts";
+import { findAccount, type StoredAccount } from "@agentmail/bridge/store/accounts";
 import type { SignIn } from "@agentmail/bridge/store/sign-ins";
 import { askSecret, askText, askWhether, chooseOne, chooseSome, tell } from "../../prompts.ts";
 import { readAccountFlags } from "../account-flags.ts";
@@ -163,7 +163,7 @@ export async function accountStep(
 ): Promise<StoredAccount> {
   const address = given ?? (await askText("The address of the mail account", "", requireAddress));
   requireAddress(address);
-  const draft: Draft = { address, changes: { ...flags }, stored: findAccount(bridge, address) };
+  const draft: Draft = { address, changes: { ...flags }, stored: findAccount(bridge.db, address) };
   const folders = await connect(bridge, draft);
   if (!folders) return accountStep(bridge, undefined, flags);
   for (;;) {

@@ -1,6 +1,7 @@
 // Graph has no envelope: it delivers to whoever the header names.
 import { domainToASCII } from "node:url";
 import addressparser from "nodemailer/lib/addressparser";
+import { asBuffer } from "../../../bytes.ts";
 import { bareAddress } from "../../../pipeline/mime/address.ts";
 import { isPlainAddress } from "../../../sending/addresses.ts";
 import { inQuotes } from "../../mail/faults.ts";
@@ -17,7 +18,7 @@ export function addressedTo(raw: Uint8Array, recipients: readonly string[]): Buf
   const odd = recipients.find((address) => !isPlainAddress(address) || !bareAddress(address));
   if (odd !== undefined) throw notSent(`${inQuotes(odd)} is not one email address`);
 
-  const bytes = Buffer.from(raw.buffer, raw.byteOffset, raw.length);
+  const bytes = asBuffer(raw);
   const end = bytes.indexOf("\r\n\r\n");
   const head = bytes.toString("latin1", 0, Math.max(end, 0));
   // A lone CR or LF might begin a field for Exchange that is none here.

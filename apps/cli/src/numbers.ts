@@ -9,3 +9,9 @@ export function parseCount(name: string, text: string, most = Number.MAX_SAFE_IN
 }
 
 export const parseLimit = (text = "50") => parseCount("--limit", text, 10_000);
+
+export function parseSeconds(flag: string, text: string | undefined, most: number): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+  throw refuse(`${flag} takes whole seconds from 0 to ${most}, not ${quote(text)}.`);
+}

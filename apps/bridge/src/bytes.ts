@@ -1,0 +1,2 @@
+/** The same memory, not a copy. */
+export const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
