@@ -11,12 +11,11 @@ import {
   type HeldRequest,
   type NewRequest,
   type Plan,
+  ruleOf,
 } from "../store/requests.ts";
 
 export const executed = (provider_result: Executed["provider_result"], success = true) =>
   ({ state: "executed", outcome: { status: "executed", success, provider_result } }) as const;
-
-const ruleOf = (plan: Plan) => (plan.kind === "mail" ? plan.rule : undefined);
 
 function detailOf(request: string, plan: Plan) {
   switch (plan.kind) {
@@ -49,7 +48,7 @@ export function note(
   { id, agent, tool, plan }: NewRequest,
   outcome: Entry["outcome"],
 ) {
-  const rule = ruleOf(plan);
+  const rule = ruleOf({ plan });
   appendRecord(db, clock(), {
     actor: rule ? ruleActor(rule.name) : agent,
     account: account.address,
@@ -71,7 +70,7 @@ export async function end(
     endRequest(db, request.id, ending, unfiled && toBase64(unfiled));
     note(bridge, account, request, ending.state === "executed" ? "done" : ending.state);
   });
-  if (ruleOf(request.plan)?.isAuto) return;
+  if (ruleOf(request)?.isAuto) return;
   // Without it the dashboard says "unknown" in time, and the agent still gets the truth.
   await relay("report", { agent: request.agent, id: request.id, outcome: ending.state }).catch(() => {});
 }

@@ -1,5 +1,6 @@
 // index.db: the text of chosen folders, for search. All of it can be fetched again.
 import { fold } from "@agentmail/mailbox";
+import { formatTime } from "@agentmail/protocol";
 import type { Mail, Person } from "../pipeline/mail.ts";
 import type { Criteria, Listed } from "../providers/mail-provider.ts";
 import type { Format, Sqlite } from "../store/sqlite.ts";
@@ -134,6 +135,16 @@ export function indexedFolders(index: Sqlite, account: number) {
       from folders where account = ? order by folder`,
     account,
   );
+}
+
+/** As it is reported. A folder that the index has not reached yet counts as empty. */
+export function folderStatus(stored: ReturnType<typeof indexedFolders>, folder: string) {
+  const {
+    count = 0,
+    remaining = null,
+    syncedAt = null,
+  } = stored.find((each) => each.folder === folder) ?? {};
+  return { folder, indexed: count, remaining, synced_at: formatTime(syncedAt) };
 }
 
 export function keepFolders(index: Sqlite, account: number, folders: string[]): void {

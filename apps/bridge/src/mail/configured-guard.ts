@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import { MailError } from "@agentmail/protocol";
 import QuickLRU from "quick-lru";
-import { loadClassifier } from "../pipeline/classifier.ts";
+import { type ClassifierSettings, loadClassifier } from "../pipeline/classifier.ts";
 import { createGuard, type Guard } from "../pipeline/guard.ts";
 import { bridgeCommand } from "../profile.ts";
-import type { ClassifierSettings } from "../store/settings.ts";
 
 /**
  * While its classifier does not load, every check is refused, so mail waits and is neither shown nor withheld.

@@ -5,9 +5,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import { refuse } from "@agentmail/keystore/refuse";
 import type { Classifier } from "./guard.ts";
 
-export type { Classifier };
-
-export interface ClassifierOptions {
+export interface ClassifierSettings {
   /** Where the user ran `npm install @huggingface/transformers`. */
   runtimeFolder: string;
   /** A folder, or an id on the Hugging Face hub. */
@@ -91,7 +89,7 @@ export async function loadClassifier({
   runtimeFolder,
   model,
   threshold,
-}: ClassifierOptions): Promise<Classifier> {
+}: ClassifierSettings): Promise<Classifier> {
   if (!(threshold > 0 && threshold <= 1))
     throw refuse("The classifier's threshold must be above 0, and at most 1.");
   const folder = resolve(runtimeFolder);

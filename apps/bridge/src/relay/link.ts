@@ -8,6 +8,7 @@ import {
   faultCode,
   MailError,
 } from "@agentmail/protocol";
+import { type BridgeProfile, pairingOf } from "../profile.ts";
 
 /** Past the longest wait for calls. */
 const PATIENCE_MS = 40_000;
@@ -47,3 +48,9 @@ export const relayLink = ({ url, token }: { url: string; token: string }): Relay
   callOn(BRIDGE_WIRE, poster(url, token));
 
 export const pairingLink = (url: string) => callOn(BRIDGE_PAIRING, poster(url, ""));
+
+/** For a command that asks the relay itself. */
+export function linked<Profile extends BridgeProfile>(profile: Profile) {
+  const pairing = pairingOf(profile);
+  return { ...profile, pairing, relay: relayLink(pairing) };
+}

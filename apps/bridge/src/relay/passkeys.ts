@@ -64,3 +64,6 @@ export async function followPasskeys(
   writeSetting(db, "passkeys", { ...pinned, passkeys: kept });
   record("drop_passkeys", pinned.passkeys.length - kept.length);
 }
+
+export const isPinned = (db: Sqlite, passkey: string | null | undefined) =>
+  pinnedPasskeys(db).passkeys.some(({ credentialId }) => credentialId === passkey);

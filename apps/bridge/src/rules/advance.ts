@@ -1,7 +1,7 @@
 // Moves replies on once they are drafted. Each step follows from what is stored, so a restart loses none.
 import type { Bridge } from "../bridge.ts";
 import { askedReplies, dueReplies, type Reply, updateReply } from "../store/replies.ts";
-import { findRequest, type HeldRequest } from "../store/requests.ts";
+import { findRequest, type HeldRequest, ruleOf } from "../store/requests.ts";
 import { dispatch } from "./dispatch.ts";
 import { endReply } from "./endings.ts";
 
@@ -20,8 +20,8 @@ function afterRejection(bridge: Bridge, reply: Reply, note: string | null): void
 function stepFor(bridge: Bridge, reply: Reply, request: HeldRequest | undefined) {
   const { db } = bridge;
   if (!request) return () => endReply(bridge, reply, "expired", null);
-  const { state, decision, note, plan } = request;
-  const isAuto = plan.kind === "mail" && plan.rule?.isAuto;
+  const { state, decision, note } = request;
+  const isAuto = ruleOf(request)?.isAuto;
   if (state === "executed")
     return () => endReply(bridge, reply, "sent", null, isAuto ? "replied" : undefined);
   if (state === "failed") return () => endReply(bridge, reply, "failed", request.outcome.message, "not_sent");

@@ -1,7 +1,7 @@
 // How a rule begins, and how it comes to a halt by itself.
 import { DAY } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
-import { pinnedPasskeys } from "../relay/passkeys.ts";
+import { isPinned } from "../relay/passkeys.ts";
 import { addNotice } from "../store/notices.ts";
 import { appendRecord, ruleActor } from "../store/record.ts";
 import { activateRule, haltRule, listRules, type Rule } from "../store/rules.ts";
@@ -40,7 +40,7 @@ export function currentRules(bridge: Keeper): Rule[] {
   const { db, clock } = bridge;
   for (const rule of listRules(db).filter(({ state }) => state === "active")) {
     if (clock() >= (rule.endsAt ?? 0)) haltAndTell(bridge, rule, "ended", "Its time is up.");
-    else if (!pinnedPasskeys(db).passkeys.some(({ credentialId }) => credentialId === rule.passkey))
+    else if (!isPinned(db, rule.passkey))
       haltAndTell(bridge, rule, "suspended", "The passkey that started it was removed.");
   }
   return listRules(db);

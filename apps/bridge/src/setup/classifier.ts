@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { loadClassifier } from "../pipeline/classifier.ts";
+import { type ClassifierSettings, loadClassifier } from "../pipeline/classifier.ts";
 import type { BridgeProfile } from "../profile.ts";
 import { configure } from "../store/record.ts";
-import { type ClassifierSettings, writeSetting } from "../store/settings.ts";
+import { writeSetting } from "../store/settings.ts";
 
 /** Saved only once it has loaded, and with whole paths, because a service starts in another folder. */
 export async function setClassifier({ db }: BridgeProfile, wanted: ClassifierSettings | null): Promise<void> {

@@ -4,7 +4,7 @@ import { type Custody, LIMITS, MailError, quote, TOOLSETS, type Toolset } from "
 import { type BridgeProfile, bridgeCommand, pairingOf } from "../profile.ts";
 import { agentKeyChanged, lookUpAgent } from "../relay/agents.ts";
 import { checkIn } from "../relay/check-in.ts";
-import { relayLink } from "../relay/link.ts";
+import { linked, relayLink } from "../relay/link.ts";
 import { listAccounts, type StoredAccount } from "../store/accounts.ts";
 import {
   deleteGrant,
@@ -78,10 +78,8 @@ export async function findGrantee(
  * Gives the agents whose grants the relay refuses.
  */
 export async function announceGrants(profile: BridgeProfile): Promise<string[]> {
-  const { db } = profile;
-  const pairing = pairingOf(profile);
-  const health = { accounts: listAccounts(db).length };
-  return (await checkIn({ db, pairing, relay: relayLink(pairing) }, health)).refused;
+  const health = { accounts: listAccounts(profile.db).length };
+  return (await checkIn(linked(profile), health)).refused;
 }
 
 export const toolsetsOf = ({ db }: BridgeProfile, agent: string, { id }: StoredAccount) =>

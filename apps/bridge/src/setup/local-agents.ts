@@ -5,10 +5,10 @@ import { fingerprintOf, type Pin, sameBytes } from "@agentmail/crypto";
 import { changeTrust, readTrust } from "@agentmail/keystore";
 import { configFolder } from "@agentmail/keystore/own-files";
 import { findProfile, handleOf, holdsKeys, profileName } from "@agentmail/keystore/profile";
+import { isLoopbackUrl } from "../loopback.ts";
 import { type BridgeProfile, pairingOf } from "../profile.ts";
 import { findPinned, listGrants } from "../store/grants.ts";
 import { findGrantee, type Grantee } from "./grants.ts";
-import { isLoopbackUrl } from "./pair.ts";
 
 interface LocalAgent {
   folder: string;

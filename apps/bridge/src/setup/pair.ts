@@ -2,6 +2,7 @@ import { createKeyring, fingerprintOf, publishEpoch } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { type Protection, storeKeys } from "@agentmail/keystore";
 import { refuse } from "@agentmail/keystore/refuse";
+import { isLoopbackUrl } from "../loopback.ts";
 import { type BridgeProfile, hasKeys, hasStore, openProfile, openWithKeys } from "../profile.ts";
 import { pairingLink } from "../relay/link.ts";
 import { pinPasskeys } from "../relay/passkeys.ts";
@@ -19,9 +20,6 @@ export interface BridgePairingOrder {
   /** For keys that are there already, if one guards them. */
   passphrase(): Promise<string>;
 }
-
-export const isLoopbackUrl = (url: string) =>
-  /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 
 /** Whoever could change the traffic at pairing would choose the passkeys that the bridge obeys. */
 export function requireSecureRelay(url: string): void {

@@ -2,8 +2,8 @@
 import { refuse } from "@agentmail/keystore/refuse";
 import { type Clock, quote, RULE_NAME } from "@agentmail/protocol";
 import { askConsent, openConsentsOn, withdrawConsents } from "../gate/consents.ts";
-import { type BridgeProfile, bridgeCommand, pairingOf } from "../profile.ts";
-import { relayLink } from "../relay/link.ts";
+import { type BridgeProfile, bridgeCommand } from "../profile.ts";
+import { linked } from "../relay/link.ts";
 import { startAction } from "../rules/describe.ts";
 import { currentRules } from "../rules/lifecycle.ts";
 import { listAccounts, type StoredAccount } from "../store/accounts.ts";
@@ -16,11 +16,6 @@ const MOST_RULES = 50;
 export type Owner = BridgeProfile & { clock: Clock };
 
 const topicOf = ({ id }: Rule) => ({ tool: "start_rule", subject: String(id) }) as const;
-
-function linked(owner: Owner) {
-  const pairing = pairingOf(owner);
-  return { ...owner, pairing, relay: relayLink(pairing) };
-}
 
 /** Each with its mail account, and with the request that would start it. */
 export function describeRules(owner: Owner) {

@@ -3,11 +3,10 @@ import { isIPv6 } from "node:net";
 import { domainToASCII } from "node:url";
 import { refuse } from "@agentmail/keystore/refuse";
 import { quote } from "@agentmail/protocol";
-import type { Server } from "../providers/imap/account.ts";
+import type { Endpoint, Server } from "../providers/imap/account.ts";
 
 export type Protocol = "imap" | "smtp";
 export type Security = Server["security"];
-export type Endpoint = Omit<Server, "user">;
 
 const USUAL_PORTS = {
   imap: { tls: 993, starttls: 143, none: 143 },

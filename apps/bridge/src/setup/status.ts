@@ -1,6 +1,6 @@
 // What `bridge status` reports. It reads the bridge's own files, and asks neither the relay nor a provider.
 import { formatTime, MINUTE } from "@agentmail/protocol";
-import { indexedFolders } from "../index/documents.ts";
+import { folderStatus, indexedFolders } from "../index/documents.ts";
 import { type BridgeProfile, bridgeCommand, lockProfile, openIndex, pairingOf } from "../profile.ts";
 import { pinnedPasskeys } from "../relay/passkeys.ts";
 import { lapsed, repairCommand } from "../sign-in/credential.ts";
@@ -56,14 +56,7 @@ export async function statusOf(profile: BridgeProfile, now: number) {
 
   const accounts = stored.map(({ id, address, watched, indexed }) => ({
     ...{ account_id: id, address, watched, problem: live?.problems[id] ?? null },
-    index: indexed.map((path) => {
-      const {
-        count = 0,
-        remaining = null,
-        syncedAt = null,
-      } = index?.get(id)?.find((each) => each.folder === path) ?? {};
-      return { folder: path, indexed: count, remaining, synced_at: formatTime(syncedAt) };
-    }),
+    index: indexed.map((path) => folderStatus(index?.get(id) ?? [], path)),
   }));
   const grants = listGrants(db).map(({ agent, account, toolsets }) => ({
     ...{ agent, account: stored.find(({ id }) => id === account)?.address ?? "", toolsets },

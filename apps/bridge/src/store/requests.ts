@@ -167,3 +167,5 @@ export function endRequest(
 export function forgetRequests(db: Sqlite, before: number): void {
   db.run("delete from requests where expires_at < ?", before);
 }
+
+export const ruleOf = ({ plan }: Pick<NewRequest, "plan">) => (plan.kind === "mail" ? plan.rule : undefined);

@@ -1,4 +1,6 @@
 // The bridge's single values.
+
+import type { ClassifierSettings } from "../pipeline/classifier.ts";
 import type { Invitation } from "../telegram/binding.ts";
 import type { Sqlite } from "./sqlite.ts";
 
@@ -16,12 +18,6 @@ interface PinnedPasskeys {
   at: number;
   /** Each COSE key is in base64. */
   passkeys: { credentialId: string; publicKey: string }[];
-}
-
-export interface ClassifierSettings {
-  runtimeFolder: string;
-  model: string;
-  threshold: number;
 }
 
 /** What a running bridge last found, for the command that reports it. */

@@ -3,7 +3,7 @@ import { refuse } from "@agentmail/keystore/refuse";
 import type { Bridge } from "../bridge.ts";
 import { askConsent, withdrawConsents } from "../gate/consents.ts";
 import type { Linked } from "../gate/hold.ts";
-import { pinnedPasskeys } from "../relay/passkeys.ts";
+import { isPinned } from "../relay/passkeys.ts";
 import { configure, type Entry } from "../store/record.ts";
 import { listUndecided, voidApprovalsHere } from "../store/requests.ts";
 import type { Sqlite } from "../store/sqlite.ts";
@@ -11,9 +11,6 @@ import { type Binding, findBinding, setPasskey } from "./binding.ts";
 
 export const topicOf = ({ id, bot, chat, user }: Binding) =>
   ({ tool: "enable_telegram", subject: `${bot.apiRoot} ${bot.id} ${chat} ${user} ${id}` }) as const;
-
-const isPinned = (db: Sqlite, passkey: string | null | undefined) =>
-  pinnedPasskeys(db).passkeys.some(({ credentialId }) => credentialId === passkey);
 
 export const isApproving = (db: Sqlite) => isPinned(db, findBinding(db)?.passkey);
 

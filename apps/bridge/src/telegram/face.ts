@@ -2,9 +2,8 @@
 import { DAY, LIMITS } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
 import { bridgeCommand } from "../profile.ts";
-import type { HeldRequest } from "../store/requests.ts";
+import { type HeldRequest, ruleOf } from "../store/requests.ts";
 import { isApproving } from "./approving.ts";
-import { ruleOf } from "./preview.ts";
 
 const BUTTONS = { approve: "Approve", reject: "Reject", change: "Ask for changes", renew: "Renew" };
 export type Button = keyof typeof BUTTONS;

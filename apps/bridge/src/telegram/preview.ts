@@ -1,14 +1,12 @@
 // A request, as one message or several.
 import type { BridgeAction } from "@agentmail/protocol";
 import { firstCharacters } from "@agentmail/protocol";
-import type { HeldRequest } from "../store/requests.ts";
+import { type HeldRequest, ruleOf } from "../store/requests.ts";
 import { exposedLine, framed, quoteText, quoteValue, type Text } from "./text.ts";
 
 /** Of Telegram's 4,096, the rest is for the heading, the link and the outcome. */
 const BLOCK_UNITS = 3_200;
 const MOST_PARTS = 6;
-
-export const ruleOf = ({ plan }: HeldRequest) => (plan.kind === "mail" ? plan.rule : undefined);
 
 export const shortName = ({ id }: HeldRequest) => `Request ${id.slice(-6)}`;
 

@@ -1,6 +1,6 @@
 import { countFitting, jsonBytes } from "@agentmail/mailbox";
-import { formatTime, GATED_BRIDGE_TOOLS } from "@agentmail/protocol";
-import { indexedFolders } from "../index/documents.ts";
+import { GATED_BRIDGE_TOOLS } from "@agentmail/protocol";
+import { folderStatus, indexedFolders } from "../index/documents.ts";
 import { screenRemark } from "../mail/screen.ts";
 import { accountFor, grantsOf, type Handler } from "./call.ts";
 import { continuing, parseCursor } from "./cursor.ts";
@@ -67,14 +67,5 @@ export const listFolders: Handler<"list_folders"> = async (call, { account_id, b
 export const indexStatus: Handler<"index_status"> = async (call, { account_id }) => {
   const { id, indexed } = accountFor(call, "read", account_id);
   const stored = indexedFolders(call.bridge.index, id);
-  return {
-    folders: indexed.map((folder) => {
-      const {
-        count = 0,
-        remaining = null,
-        syncedAt = null,
-      } = stored.find((found) => found.folder === folder) ?? {};
-      return { folder, indexed: count, remaining, synced_at: formatTime(syncedAt) };
-    }),
-  };
+  return { folders: indexed.map((folder) => folderStatus(stored, folder)) };
 };

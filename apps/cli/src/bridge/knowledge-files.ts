@@ -5,6 +5,7 @@ import {
   unregisterKnowledge,
 } from "@agentmail/bridge/knowledge/registry";
 import type { Survey } from "@agentmail/bridge/knowledge/walk";
+import { counted } from "@agentmail/protocol";
 import { printJson, printLines, printResult, printTable } from "../terminal.ts";
 import { type IdentityOptions, openIdentity } from "./identity.ts";
 import { commandFor } from "./open.ts";
@@ -22,7 +23,7 @@ function warningsOf({ name, path, problem, isCut }: Survey): string[] {
 const inFolder = (folder?: string) => (folder ? ` for mail in ${folder}` : "");
 
 function addedLine({ name, path, kind, files: { length } }: Survey, folder?: string): string {
-  const holding = `: ${length} ${length === 1 ? "file" : "files"} now, and those that are put there later`;
+  const holding = `: ${counted(length, "file")} now, and those that are put there later`;
   return `Registered ${path} as ${name}${inFolder(folder)}${kind === "folder" ? holding : ""}.`;
 }
 

@@ -1,7 +1,7 @@
 import { forgetLessons } from "@agentmail/bridge/setup/identity";
 import { type Learned, listLessons } from "@agentmail/bridge/store/lessons";
 import { refuse } from "@agentmail/keystore/refuse";
-import { formatTime } from "@agentmail/protocol";
+import { counted, formatTime } from "@agentmail/protocol";
 import { printResult, shortTime } from "../terminal.ts";
 import { type IdentityOptions, openIdentity } from "./identity.ts";
 
@@ -43,6 +43,6 @@ export async function forgetPatterns(
   printResult(
     options,
     { account: account.address, forgotten },
-    `Forgot ${forgotten} ${forgotten === 1 ? "pattern" : "patterns"} of ${account.address}.`,
+    `Forgot ${counted(forgotten, "pattern")} of ${account.address}.`,
   );
 }

@@ -1,5 +1,4 @@
-import { pairingOf } from "@agentmail/bridge/profile";
-import { relayLink } from "@agentmail/bridge/relay/link";
+import { linked } from "@agentmail/bridge/relay/link";
 import { isRunning } from "@agentmail/bridge/setup/status";
 import { readSetting } from "@agentmail/bridge/store/settings";
 import { askToApprove, endApproving, isApproving } from "@agentmail/bridge/telegram/approving";
@@ -18,9 +17,7 @@ const WITHOUT_PREVIEWS =
   "Notices will hold no mail content. The names of agents and rules, and your notes, pass through Telegram, and are not end-to-end encrypted.";
 
 async function openLinked(options: BridgeOptions) {
-  const profile = await openBridge(options);
-  const pairing = pairingOf(profile);
-  return { ...profile, pairing, relay: relayLink(pairing), clock: Date.now };
+  return { ...linked(await openBridge(options)), clock: Date.now };
 }
 
 type Opened = Awaited<ReturnType<typeof openLinked>>;

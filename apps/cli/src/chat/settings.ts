@@ -1,4 +1,6 @@
 // Which model is asked, where, and with which key. It opens no connection.
+
+import { isLoopbackUrl } from "@agentmail/bridge/loopback";
 import { refuse } from "@agentmail/keystore/refuse";
 import { parseCount } from "../numbers.ts";
 import { PROVIDER_NAMES, PROVIDERS, type ProviderName } from "./providers.ts";
@@ -27,9 +29,7 @@ export interface ChatSettings {
   silenceSeconds: number;
 }
 
-const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-
-const placeOf = (url: URL) => (isLoopback(url) ? `loopback:${url.port}` : url.hostname.replace(/\.$/, ""));
+const placeOf = (url: URL) => (isLoopbackUrl(url) ? `loopback:${url.port}` : url.hostname.replace(/\.$/, ""));
 
 function chooseProvider({ provider, baseUrl }: ChatOptions, env: Environment): ProviderName {
   if (provider) return provider;
@@ -95,7 +95,7 @@ function keyFor(provider: ProviderName, url: URL, env: Environment): string | un
       `${url.origin} is ${PROVIDERS[owner].title}'s address, and ${keyVariable} is not sent there. Use --provider ${owner}.`,
     );
   }
-  if (url.protocol === "http:" && !isLoopback(url)) {
+  if (url.protocol === "http:" && !isLoopbackUrl(url)) {
     throw refuse(
       `${keyVariable} would travel unencrypted to ${url.origin}. Use https${needsKey ? "" : ", or unset the key"}.`,
     );

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { makePrivateFolder } from "@agentmail/keystore/own-files";
-import { MailError } from "@agentmail/protocol";
+import { MailError, MINUTE } from "@agentmail/protocol";
 import { type HookName, isWokenWhenIdle } from "../client-names.ts";
 import { isTable, type Table } from "../config-formats/format.ts";
 import type { RelayAccess } from "../relay-client.ts";
@@ -12,7 +12,6 @@ import { noticeOf } from "./notice.ts";
 import { joinQueue } from "./queue.ts";
 
 const EVENT_PATIENCE_MS = 2_000;
-const MINUTE_MS = 60_000;
 
 /** What the client says on standard input. Someone who tries the hook by hand may say nothing. */
 async function readEvent(): Promise<Table> {
@@ -58,7 +57,7 @@ export async function runHook(
     } catch (error) {
       if (!(isResident && error instanceof MailError) || Date.now() >= deadline) throw error;
       printFailure(error, false);
-      return delay(MINUTE_MS, false, { signal });
+      return delay(MINUTE, false, { signal });
     }
   }
 
@@ -89,6 +88,6 @@ export async function runHook(
 
 /** Whether the time is up. */
 async function standBy(deadline: number, signal: AbortSignal): Promise<boolean> {
-  await delay(Math.max(0, Math.min(deadline - Date.now(), MINUTE_MS)), undefined, { signal });
+  await delay(Math.max(0, Math.min(deadline - Date.now(), MINUTE)), undefined, { signal });
   return Date.now() >= deadline;
 }

@@ -1,4 +1,5 @@
 import { MailError } from "@agentmail/protocol";
+import { takingTurns } from "../../taking-turns.ts";
 import { READING_LIMITS } from "../limits.ts";
 import type { Cell } from "./cells.ts";
 import type { Job, Method, Outcome } from "./job.ts";
@@ -31,7 +32,7 @@ export class Lane {
   readonly #startCell: () => Cell;
   readonly #limits: TimeLimits;
   #cell: Cell | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(startCell: () => Cell, limits: TimeLimits) {
@@ -40,19 +41,17 @@ export class Lane {
   }
 
   run<Name extends Method>(given: Uint8Array, jobFor: (bytes: Uint8Array) => Job & { method: Name }) {
-    const outcome = this.#queue.then(() => {
+    const outcome = this.#inTurn(() => {
       // Copied only when its turn comes. The byte past the limit tells the worker that there was more.
       const bytes = new Uint8Array(given.subarray(0, READING_LIMITS.messageBytes + 1));
       return this.#attempt(jobFor(bytes), bytes);
     });
-    this.#queue = outcome.catch(() => {});
     return outcome as Promise<Outcome<Name> | typeof FAILED>;
   }
 
   /** After the jobs that are waiting. */
-  async close(): Promise<void> {
-    this.#queue = this.#queue.then(() => this.#stop());
-    await this.#queue;
+  close(): Promise<void> {
+    return this.#inTurn(() => this.#stop());
   }
 
   async #attempt(job: Job, bytes: Uint8Array<ArrayBuffer>): Promise<unknown> {

@@ -1,3 +1,4 @@
+import { firstCharacters } from "@agentmail/protocol";
 import addressparser from "nodemailer/lib/addressparser";
 import type { Findings } from "../findings.ts";
 import { cleanLine } from "../invisible.ts";
@@ -15,6 +16,6 @@ export function readPeople(values: string[], findings: Findings): Person[] {
       const address = bareAddress(entry.address);
       if (!address) return [];
       const name = cleanLine(decodeWords(entry.name, findings), findings);
-      return { address, name: Array.from(name).slice(0, LONGEST_NAME).join("") || null };
+      return { address, name: firstCharacters(name, LONGEST_NAME) || null };
     });
 }

@@ -61,3 +61,5 @@ export function endpoint({ host, port, security }: Server, ca: string | undefine
     logger: false as const,
   };
 }
+
+export type Endpoint = Omit<Server, "user">;

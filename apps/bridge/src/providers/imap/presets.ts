@@ -1,7 +1,5 @@
 // The servers of common providers.
-import type { ImapAccount, Server } from "./account.ts";
-
-type Endpoint = Omit<Server, "user">;
+import type { Endpoint, ImapAccount } from "./account.ts";
 
 export interface Preset {
   name: string;

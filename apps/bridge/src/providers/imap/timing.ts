@@ -1,5 +1,6 @@
+import { MINUTE } from "@agentmail/protocol";
+
 const SECOND = 1000;
-const MINUTE = 60 * SECOND;
 
 /** Every wait of the provider, in milliseconds. */
 export const TIMING = {

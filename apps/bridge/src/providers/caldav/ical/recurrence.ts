@@ -1,13 +1,13 @@
 // The wall times that a rule gives. The iterator of ical.js cannot skip ahead, nor be stopped while it seeks a day that never comes.
-import { DAY, HOUR } from "@agentmail/protocol";
+import { DAY, HOUR, MINUTE } from "@agentmail/protocol";
 import type { Period } from "../../calendar-provider.ts";
 import type { Spend } from "./budget.ts";
 import { allowsDay, firstDayOf, type Rule, weekStartOf, withDefaults } from "./rule.ts";
 
-const LENGTHS = { WEEKLY: 7 * DAY, DAILY: DAY, HOURLY: HOUR, MINUTELY: 60_000, SECONDLY: 1000 };
+const LENGTHS = { WEEKLY: 7 * DAY, DAILY: DAY, HOURLY: HOUR, MINUTELY: MINUTE, SECONDLY: 1000 };
 const CLOCK_PARTS = [
   { part: "byhour", unit: HOUR, range: 24 },
-  { part: "byminute", unit: 60_000, range: 60 },
+  { part: "byminute", unit: MINUTE, range: 60 },
   { part: "bysecond", unit: 1000, range: 60 },
 ] as const;
 
