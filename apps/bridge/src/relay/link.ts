@@ -8,6 +8,7 @@ import {
   faultCode,
   MailError,
 } from "@agentmail/protocol";
+import { withDeadline } from "../deadline.ts";
 import { type BridgeProfile, pairingOf } from "../profile.ts";
 
 /** Past the longest wait for calls. */
@@ -17,29 +18,21 @@ export type RelayLink = CallOn<typeof BRIDGE_WIRE>;
 
 const poster =
   (url: string, token: string) => async (operation: string, json: unknown, signal?: AbortSignal) => {
-    const ending = new AbortController();
-    const end = () => ending.abort();
-    const timer = setTimeout(end, signal?.aborted ? 0 : PATIENCE_MS);
-    signal?.addEventListener("abort", end);
-    let reply: { result?: unknown; error?: ErrorBody } | null;
-    try {
+    const reply = await withDeadline(PATIENCE_MS, signal, async (ending) => {
       const response = await fetch(`${url}/v1/bridge/${operation}`, {
         method: "POST",
         headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
         body: JSON.stringify(json),
         redirect: "manual",
-        signal: ending.signal,
+        signal: ending,
       });
-      reply = (await response.json()) as typeof reply;
-    } catch (error) {
+      return (await response.json()) as { result?: unknown; error?: ErrorBody } | null;
+    }).catch((error) => {
       throw new MailError(
         "UNAVAILABLE",
         `No relay answers at ${url} (${faultCode(error)}). Check that it runs, and the address.`,
       );
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", end);
-    }
+    });
     if (reply?.error?.code && reply.error.message) throw MailError.from(reply.error);
     return reply?.result;
   };

@@ -2,6 +2,7 @@
 import { DAY, MailError } from "@agentmail/protocol";
 import type { Opts } from "@grammyjs/types";
 import * as z from "zod";
+import { withDeadline } from "../deadline.ts";
 import { exchange } from "../providers/web/exchange.ts";
 
 export interface BotAccess {
@@ -106,17 +107,16 @@ function readReply(bytes: Buffer) {
 }
 
 async function post({ apiRoot, token }: BotAccess, method: Method, given: object, signal: AbortSignal) {
-  const ending = new AbortController();
-  const end = () => ending.abort();
   const held = "timeout" in given ? Number(given.timeout) * 1000 : 0;
-  const timer = setTimeout(end, PATIENCE_MS + held);
-  signal.addEventListener("abort", end);
-  if (signal.aborted) end();
-  const init = { method: "POST", headers: { "content-type": "application/json" }, signal: ending.signal };
+  const init = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(given),
+  };
   const url = new URL(`${apiRoot}/bot${token}/${method}`);
-  const answer = await exchange(url, { ...init, body: JSON.stringify(given) }, LARGEST_ANSWER_BYTES);
-  clearTimeout(timer);
-  signal.removeEventListener("abort", end);
+  const answer = await withDeadline(PATIENCE_MS + held, signal, (ending) =>
+    exchange(url, { ...init, signal: ending }, LARGEST_ANSWER_BYTES),
+  );
   if ("broke" in answer)
     throw new TelegramError("away", `Telegram does not answer at ${apiRoot} (${answer.code}).`);
   return answer;

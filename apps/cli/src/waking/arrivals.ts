@@ -1,5 +1,6 @@
 // One wait of any length, made of the relay's short ones. It outlasts restarts and lost connections.
 import { setTimeout as delay } from "node:timers/promises";
+import { withDeadline } from "@agentmail/bridge/deadline";
 import { MailError, type ToolResult } from "@agentmail/protocol";
 import { callTool } from "../call-tool.ts";
 import type { RelayAccess } from "../relay-client.ts";
@@ -46,17 +47,10 @@ async function ask(
   after: string | undefined,
 ): Promise<ToolResult<"wait_for_mail">> {
   const seconds = Math.max(0, Math.min(CALL_SECONDS, Math.ceil((wait.deadline - Date.now()) / 1000)));
-  const call = new AbortController();
-  const abort = () => call.abort();
-  const timer = setTimeout(abort, seconds * 1000 + ANSWER_GRACE_MS);
-  wait.signal?.addEventListener("abort", abort);
-  try {
-    const args = { timeout_seconds: seconds, from: wait.from, thread_id: wait.thread, after };
-    return await callTool(access, "wait_for_mail", args, call.signal);
-  } finally {
-    clearTimeout(timer);
-    wait.signal?.removeEventListener("abort", abort);
-  }
+  const args = { timeout_seconds: seconds, from: wait.from, thread_id: wait.thread, after };
+  return withDeadline(seconds * 1000 + ANSWER_GRACE_MS, wait.signal, (signal) =>
+    callTool(access, "wait_for_mail", args, signal),
+  );
 }
 
 const mayPass = (error: unknown): error is MailError =>

@@ -2,6 +2,7 @@
 import { setMaxListeners } from "node:events";
 import { isIPv4 } from "node:net";
 import pLimit from "p-limit";
+import { withDeadline } from "../../deadline.ts";
 import { pause } from "../../loop.ts";
 import { ProviderError } from "../mail-provider.ts";
 import type { Credential } from "./credential.ts";
@@ -149,17 +150,10 @@ export function webService(settings: ServiceSettings): WebService {
       else headers.delete(header);
     }
     if (json !== undefined) headers.set("content-type", "application/json");
-    const ending = new AbortController();
-    const end = () => ending.abort();
-    const timer = setTimeout(end, timing.request);
-    if (isRepeatable) signal.addEventListener("abort", end);
-    try {
-      const body = json === undefined ? request.body : JSON.stringify(json);
-      return await exchange(url, { method, headers, body, signal: ending.signal }, maxBytes);
-    } finally {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-    }
+    const body = json === undefined ? request.body : JSON.stringify(json);
+    return withDeadline(timing.request, isRepeatable ? signal : undefined, (ending) =>
+      exchange(url, { method, headers, body, signal: ending }, maxBytes),
+    );
   }
 
   function unreachable({ broke, code }: Break): ProviderError {
