@@ -1,3 +1,4 @@
+import { refuse } from "@agentmail/keystore/refuse";
 import { LIMITS, MailError, quote } from "@agentmail/protocol";
 import { decodeText, describeSource, readStart } from "./read-input.ts";
 
@@ -15,8 +16,7 @@ export async function readBody(path: string | undefined, encoding = "utf-8"): Pr
     );
   const text = decodeText(bytes, encoding);
   if (text !== undefined) return text;
-  throw new MailError(
-    "VALIDATION_ERROR",
+  throw refuse(
     `${source} is not text in the encoding ${quote(encoding)}. Name the right one, as in --encoding windows-1252.`,
   );
 }

@@ -1,4 +1,5 @@
 import type { Profile } from "@agentmail/keystore/profile";
+import { refuse } from "@agentmail/keystore/refuse";
 import { MailError } from "@agentmail/protocol";
 import { dataDirOf, describeDatabase, findRunningRelays } from "@agentmail/relay/running-relay";
 import { awaitRelay } from "./wake.ts";
@@ -25,7 +26,7 @@ export function parseRelayUrl(text: string, source: string): string {
   if (url && /^https?:$/.test(url.protocol) && /^(\/mcp)?\/?$/.test(url.href.slice(url.origin.length))) {
     return url.origin;
   }
-  throw new MailError("VALIDATION_ERROR", `${source} must be the relay's address, such as ${DEFAULT_URL}.`);
+  throw refuse(`${source} must be the relay's address, such as ${DEFAULT_URL}.`);
 }
 
 export function configuredUrl(): string | undefined {

@@ -1,5 +1,5 @@
 // Reads the times that an agent writes, and writes them for people.
-import { DAY, formatTime, MailError, MINUTE, quote } from "@agentmail/protocol";
+import { DAY, fieldError, formatTime, MINUTE, quote } from "@agentmail/protocol";
 import { Temporal } from "temporal-polyfill";
 import type { Span } from "../providers/calendar-provider.ts";
 
@@ -7,8 +7,7 @@ const LONGEST_DAYS = 366;
 const MOMENT =
   /^((?:19[7-9]|2\d\d)\d-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::[0-5]\d)?)(?:(?<=:\d\d:\d\d)\.\d{1,9})? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 
-export const invalid = (field: string, problem: string) =>
-  new MailError("VALIDATION_ERROR", `"${field}" ${problem}`).about(field);
+export const invalid = (field: string, problem: string) => fieldError(field, `"${field}" ${problem}`);
 
 export const inZone = (time: number, zone: string) =>
   Temporal.Instant.fromEpochMilliseconds(time).toZonedDateTimeISO(zone);

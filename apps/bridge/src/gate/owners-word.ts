@@ -1,10 +1,12 @@
 // Decisions that the owner gives the bridge itself. Whoever calls these has made sure that it is the owner.
-import { MailError, parseArguments, rejectionRequest } from "@agentmail/protocol";
+
+import { refuse } from "@agentmail/keystore/refuse";
+import { parseArguments, rejectionRequest } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
 import { findRequest, type HeldRequest, markApprovedHere, markRenewed } from "../store/requests.ts";
 import { takeRejection } from "./take-up.ts";
 
-const tooLate = () => new MailError("VALIDATION_ERROR", "It is too late for that: the request is over.");
+const tooLate = () => refuse("It is too late for that: the request is over.");
 
 function undecided({ db }: Bridge, id: string): HeldRequest {
   const request = findRequest(db, id);
@@ -32,7 +34,6 @@ export async function approveHere(bridge: Bridge, id: string): Promise<void> {
 
 /** Puts a rule's expired draft before the owner again. */
 export function renewHere(bridge: Bridge, id: string): void {
-  if (!markRenewed(bridge.db, id))
-    throw new MailError("VALIDATION_ERROR", "That is no draft that can be renewed.");
+  if (!markRenewed(bridge.db, id)) throw refuse("That is no draft that can be renewed.");
   bridge.attendSoon();
 }

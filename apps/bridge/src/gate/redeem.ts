@@ -1,4 +1,6 @@
 // A gated tool's second call.
+
+import { refuse } from "@agentmail/keystore/refuse";
 import { presentUnsent } from "@agentmail/mailbox";
 import { BRIDGE_TOOLS, MailError, noSuchRequest } from "@agentmail/protocol";
 import { findRequest, type HeldRequest } from "../store/requests.ts";
@@ -24,8 +26,7 @@ export async function redeem(call: Call, id: string) {
     return request;
   }
   const { tool, account: accountId, state } = current();
-  if (tool !== call.tool)
-    throw new MailError("VALIDATION_ERROR", `That request is for ${tool}. Call that tool with it.`);
+  if (tool !== call.tool) throw refuse(`That request is for ${tool}. Call that tool with it.`);
   const account = accountFor(call, BRIDGE_TOOLS[tool].toolset, accountId);
 
   if (state === "held") {

@@ -1,5 +1,5 @@
 // Searches knowledge files for an agent.
-import { countCharacters, MailError, quote } from "@agentmail/protocol";
+import { countCharacters, fieldError, MailError, quote } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
 import { cut } from "../fit.ts";
 import type { Span } from "./passages.ts";
@@ -54,11 +54,7 @@ export async function searchFiles(
   query: string,
 ) {
   const ranking = newRanking<Searched>(query);
-  if (ranking.isEmpty)
-    throw new MailError(
-      "VALIDATION_ERROR",
-      '"query" has nothing to look for. Give a word or a number.',
-    ).about("query");
+  if (ranking.isEmpty) throw fieldError("query", '"query" has nothing to look for. Give a word or a number.');
   const deadline = performance.now() + READING_MS;
   const isReady = (file: FoundFile) => isAtHand(bridge, file, masking);
   const incomplete: string[] = [];

@@ -1,4 +1,4 @@
-import { MailError } from "@agentmail/protocol";
+import { refuse } from "@agentmail/keystore/refuse";
 import { findCards, findIbans } from "./masker/accounts.ts";
 import { findEmails, findPhones } from "./masker/contacts.ts";
 import { type Finder, KINDS, type Kind, type Match } from "./masker/match.ts";
@@ -90,8 +90,7 @@ export function createMasker(store: Placeholders, options: { region?: string } =
       text.replace(PLACEHOLDER, (placeholder, kind: string, number: string) => {
         const value = /^(?:0|[1-9]\d{0,14})$/.test(number) ? store.valueOf(kind, Number(number)) : undefined;
         if (value !== undefined) return value;
-        throw new MailError(
-          "VALIDATION_ERROR",
+        throw refuse(
           `${placeholder.slice(0, 40)} stands for nothing. Use a placeholder exactly as a message showed it, or write the value itself.`,
         );
       }),

@@ -1,4 +1,4 @@
-import { MailError, quote } from "@agentmail/protocol";
+import { fieldError, quote } from "@agentmail/protocol";
 
 const ATOM = "[\\p{L}\\p{M}\\p{N}!#$%&'*+/=?^_`{|}~-]+";
 const LABEL = "[\\p{L}\\p{M}\\p{N}-]+";
@@ -17,10 +17,7 @@ export function parseRecipients(
     const restored = restore(entry);
     const address = /^[^<>@]*<([^<>]*)>\s*$/.exec(restored)?.[1] ?? restored;
     if (isPlainAddress(address.trim())) return address.trim();
-    throw new MailError(
-      "VALIDATION_ERROR",
-      `"${field}" has ${quote(entry)}, which is not one email address. Correct it.`,
-    ).about(field);
+    throw fieldError(field, `"${field}" has ${quote(entry)}, which is not one email address. Correct it.`);
   });
 }
 

@@ -1,5 +1,5 @@
 // Mail to the outside carries only the owner's registered files, and only as the bytes that were approved.
-import { MailError, nameKey, quote } from "@agentmail/protocol";
+import { fieldError, MailError, nameKey, quote } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import { digestOf, requireUnchanged, sizeInWords } from "../gate/approved-files.ts";
 import { readKnowledge } from "../knowledge/files.ts";
@@ -18,7 +18,7 @@ export interface Enclosure {
   sha256: string;
 }
 
-const refuse = (message: string) => new MailError("VALIDATION_ERROR", message).about("attachments");
+const badAttachments = (message: string) => fieldError("attachments", message);
 
 /** The files of the mail folder `folder` count beside the account's own. */
 export async function enclose(
@@ -32,11 +32,13 @@ export async function enclose(
   for (const given of names) {
     const registered = account.restore(given);
     const file = await readKnowledge(profile, account.id, registered, given, folder).catch((error) => {
-      throw error instanceof MailError && error.code === "NOT_FOUND" ? refuse(error.message) : error;
+      throw error instanceof MailError && error.code === "NOT_FOUND" ? badAttachments(error.message) : error;
     });
     const { name, content } = file;
     if (files.has(nameKey(name)))
-      throw refuse(`"attachments" has a second file with the name of ${quote(given)}. Leave one out.`);
+      throw badAttachments(
+        `"attachments" has a second file with the name of ${quote(given)}. Leave one out.`,
+      );
     total += content.length;
     if (total > MOST_MIB * 2 ** 20)
       throw new MailError(

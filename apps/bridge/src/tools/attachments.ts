@@ -1,5 +1,6 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
+import { refuse } from "@agentmail/keystore/refuse";
 import { fitFile, noSuchAttachment, noticeFor } from "@agentmail/mailbox";
 import { faultCode, MailError, nameKey } from "@agentmail/protocol";
 import sanitize from "sanitize-filename";
@@ -77,10 +78,7 @@ async function saveNew(folder: string, wanted: string, content: Uint8Array): Pro
       throw error;
     }
   }
-  throw new MailError(
-    "VALIDATION_ERROR",
-    `The download folder has ${MOST_NAMESAKES} files of that name. Ask your user to clear it.`,
-  );
+  throw refuse(`The download folder has ${MOST_NAMESAKES} files of that name. Ask your user to clear it.`);
 }
 
 export const saveAttachment: Handler<"save_attachment"> = async (call, { message_id, name, account_id }) => {

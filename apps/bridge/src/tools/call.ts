@@ -1,4 +1,6 @@
 // What every tool starts from: who calls, and what that agent may touch.
+
+import { refuse } from "@agentmail/keystore/refuse";
 import {
   type ArgumentsOf,
   type LiveToolName,
@@ -63,8 +65,7 @@ export function messagesFor(call: Call, toolset: Toolset, ids: readonly string[]
   });
   const wanted = accountId ?? messages[0]?.account;
   if (messages.some(({ account }) => account !== wanted)) {
-    throw new MailError(
-      "VALIDATION_ERROR",
+    throw refuse(
       "Those messages are not all in the one mail account. Call once for each, without account_id.",
     );
   }

@@ -1,6 +1,6 @@
 // Where a list from a provider goes on. By time where it can, so that mail which arrives or leaves meanwhile shifts nothing.
 import { createHash } from "node:crypto";
-import { LIMITS, MailError, quote } from "@agentmail/protocol";
+import { fieldError, LIMITS, quote } from "@agentmail/protocol";
 
 export interface Resumption {
   /** Only mail that arrived before this. */
@@ -25,7 +25,7 @@ export function parseCursor(text: string | undefined): Resumption & { seen: stri
   const [, until, skip, marks] = CURSOR.exec(text.trim()) ?? [];
   if (!skip) {
     const message = `"before" is ${quote(text)}, which is not this list's cursor. Pass next_before unchanged.`;
-    throw new MailError("VALIDATION_ERROR", message).about("before");
+    throw fieldError("before", message);
   }
   return {
     until: until ? Number.parseInt(until, 36) : undefined,

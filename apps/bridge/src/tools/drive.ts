@@ -1,6 +1,8 @@
 // Drive's tools for the files that are there.
+
+import { refuse } from "@agentmail/keystore/refuse";
 import { countFitting, jsonBytes, noticeFor } from "@agentmail/mailbox";
-import { formatTime, MailError } from "@agentmail/protocol";
+import { formatTime } from "@agentmail/protocol";
 import { driveOf } from "../accounts/mail-account.ts";
 import { sizeInWords } from "../gate/approved-files.ts";
 import { propose } from "../gate/propose.ts";
@@ -23,7 +25,7 @@ async function fileFor(call: Call, id: string, accountId: number | undefined) {
   const file = await driveOf(account).describe(ref);
   if (!file) throw itemGone("drive");
   // Trashing one would take along files that the bridge cannot see, and so cannot show to the owner.
-  if (file.isFolder) throw new MailError("VALIDATION_ERROR", "That is a folder. Name a file.");
+  if (file.isFolder) throw refuse("That is a folder. Name a file.");
   return { account, file };
 }
 

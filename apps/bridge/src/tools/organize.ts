@@ -1,3 +1,4 @@
+import { refuse } from "@agentmail/keystore/refuse";
 import { MailError, quote } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
@@ -72,8 +73,7 @@ async function destinationOf(call: Call, account: MailAccount, path: string): Pr
 export const setFlags: Handler<"set_flags"> = async (call, { message_ids, account_id, ...given }) => {
   const { account, messages } = messagesFor(call, "organize", message_ids, account_id);
   const flags = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-  if (Object.keys(flags).length === 0)
-    throw new MailError("VALIDATION_ERROR", 'Give "read", "flagged" or "answered".');
+  if (Object.keys(flags).length === 0) throw refuse('Give "read", "flagged" or "answered".');
   const located = await locateAll(call.bridge.db, account, messages);
   await write(call, account, { messages: message_ids, ...flags }, () =>
     account.provider.setFlags(located, flags),
@@ -125,10 +125,7 @@ export const renameFolder: Handler<"rename_folder"> = async (call, { new_name: n
     refuseBin(call, account, folders, newPath + inside.path.slice(path.length), "trash_folder");
   requireMovable(account, folders, path);
   if (roleByName(newPath) || isInside(newPath, path))
-    throw new MailError(
-      "VALIDATION_ERROR",
-      `${quote(newPath)} would give the folder a role, or lies inside it. Choose another name.`,
-    );
+    throw refuse(`${quote(newPath)} would give the folder a role, or lies inside it. Choose another name.`);
   await write(call, account, { folder: path, new_name: newPath }, () =>
     account.provider.renameFolder(path, newPath),
   );

@@ -1,6 +1,8 @@
 // Merges the local index, which folds accents and works offline, with the provider's search, which has every folder.
+
+import { refuse } from "@agentmail/keystore/refuse";
 import { countFitting, fold, jsonBytes, noticeFor, parseTerms, splitTerms } from "@agentmail/mailbox";
-import { type ArgumentsOf, MailError, parseBefore, quote } from "@agentmail/protocol";
+import { type ArgumentsOf, fieldError, parseBefore, quote } from "@agentmail/protocol";
 import { isAway, type MailAccount } from "../accounts/mail-account.ts";
 import { type Document, foldersInIndex, searchIndex } from "../index/documents.ts";
 import { screenRemark } from "../mail/screen.ts";
@@ -32,10 +34,10 @@ function parseMoment(field: string, text: string | undefined): number | undefine
     const position = parseBefore(text?.trim().replace(/^\d{4}-\d\d-\d\d$/, "$&T00:00:00Z"));
     if (!position || "time" in position) return position?.time;
   } catch {}
-  throw new MailError(
-    "VALIDATION_ERROR",
+  throw fieldError(
+    field,
     `"${field}" is ${quote(text ?? "")}. Give a date such as 2030-01-31, or a time with its zone.`,
-  ).about(field);
+  );
 }
 
 function criteriaOf({ restore }: MailAccount, args: ArgumentsOf<"search_mail">): Criteria {
@@ -132,10 +134,7 @@ async function gather(
   }
   if (isIndexOnly && canUseIndex) return fromIndexAlone([]);
   if (isIndexOnly)
-    throw new MailError(
-      "VALIDATION_ERROR",
-      'That folder is not indexed, or "unread_only" is set. Leave "index_only" out.',
-    );
+    throw refuse('That folder is not indexed, or "unread_only" is set. Leave "index_only" out.');
   try {
     const { hits, warnings } = await searchProvider(account, folder, criteria, limit);
     const isGmails = GMAIL_SYNTAX.test(criteria.query ?? "") && (await account.provider.hasOwnSyntax());
@@ -167,10 +166,7 @@ export const searchMail: Handler<"search_mail"> = async (call, args) => {
   const account = accountFor(call, "read", args.account_id);
   const from = parseCursor(args.before);
   if (from.skip > MOST_SKIPPED)
-    throw new MailError(
-      "VALIDATION_ERROR",
-      "Too many matches arrived in the same second. Narrow the search.",
-    );
+    throw refuse("Too many matches arrived in the same second. Narrow the search.");
   const criteria = criteriaOf(account, args);
   if (from.until !== undefined) criteria.until = Math.min(from.until, criteria.until ?? from.until);
   const { hits, warnings, isOnline } = await gather(

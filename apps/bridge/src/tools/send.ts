@@ -1,4 +1,4 @@
-import { MailError } from "@agentmail/protocol";
+import { fieldError, MailError } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import { propose } from "../gate/propose.ts";
 import { writingIn } from "../knowledge/identity.ts";
@@ -23,8 +23,7 @@ export const sendMail: Handler<"send_mail"> = async (call, args) => {
   const account = accountFor(call, "send", args.account_id);
   const enclosures = await enclose(call.bridge, account, args.attachments);
   const mail = { ...finish(account, args), enclosures };
-  if (mail.to.length === 0)
-    throw new MailError("VALIDATION_ERROR", '"to" names nobody. Give at least one address.').about("to");
+  if (mail.to.length === 0) throw fieldError("to", '"to" names nobody. Give at least one address.');
   const action = actionOf("Send this email?", mail);
   return propose(call, "send_mail", {
     account,

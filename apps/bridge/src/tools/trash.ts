@@ -1,3 +1,4 @@
+import { refuse } from "@agentmail/keystore/refuse";
 import { counted, formatTime, MailError, quote } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
@@ -49,8 +50,7 @@ export async function trashMessages(bridge: Bridge, account: MailAccount, ids: n
 async function contentsOf(account: MailAccount, wanted: string) {
   const folders = await account.provider.folders({ counts: true });
   const { path } = requireFolder(folders, wanted);
-  if (isBinned(folders, path))
-    throw new MailError("VALIDATION_ERROR", `${quote(path)} is in Trash or Junk already.`);
+  if (isBinned(folders, path)) throw refuse(`${quote(path)} is in Trash or Junk already.`);
   requireMovable(account, folders, path);
   const inside = folders.filter((folder) => isInside(folder.path, path));
   return {

@@ -1,5 +1,6 @@
+import { refuse } from "@agentmail/keystore/refuse";
 import { checkDestination, OutboundError } from "@agentmail/outbound";
-import { type BridgeAction, MailError } from "@agentmail/protocol";
+import type { BridgeAction } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
 import { propose } from "../gate/propose.ts";
 import { locate } from "../mail/locate.ts";
@@ -10,8 +11,7 @@ import { type Handler, messageFor } from "./call.ts";
 
 const TITLE = "Unsubscribe from this list?";
 
-const cannot = (why: string) =>
-  new MailError("VALIDATION_ERROR", `${why} Tell your user, who can unsubscribe by hand.`);
+const cannot = (why: string) => refuse(`${why} Tell your user, who can unsubscribe by hand.`);
 
 /** Nothing of the list's own wording goes to the agent, so there is none to guard or mask. */
 export const proposeUnsubscribe: Handler<"unsubscribe"> = async (call, { message_id, account_id }) => {

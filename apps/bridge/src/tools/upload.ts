@@ -1,5 +1,7 @@
 // A file goes to Drive only from the owner's registered files or from mail, and only as the bytes that were approved.
-import { type ArgumentsOf, isAttachmentName, MailError } from "@agentmail/protocol";
+
+import { refuse } from "@agentmail/keystore/refuse";
+import { type ArgumentsOf, fieldError, isAttachmentName, MailError } from "@agentmail/protocol";
 import { driveOf, type MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
 import { digestOf, requireUnchanged, sizeInWords } from "../gate/approved-files.ts";
@@ -25,10 +27,7 @@ function sourceOf(
     const { account, message } = messageFor(call, "drive", message_id, account_id);
     return { account, source: { message: message.id, attachment } };
   }
-  throw new MailError(
-    "VALIDATION_ERROR",
-    'Give either "file", which your user has registered, or "message_id" and "attachment".',
-  );
+  throw refuse('Give either "file", which your user has registered, or "message_id" and "attachment".');
 }
 
 async function load(
@@ -61,10 +60,7 @@ export const proposeUpload: Handler<"drive_upload_file"> = async (call, args) =>
   const { account, source } = sourceOf(call, args);
   driveOf(account);
   if (args.name !== undefined && !isAttachmentName(args.name))
-    throw new MailError(
-      "VALIDATION_ERROR",
-      '"name" is not a plain file name. Leave out folders and control characters.',
-    ).about("name");
+    throw fieldError("name", '"name" is not a plain file name. Leave out folders and control characters.');
   const { file, origin } = await load(call.bridge, account, source, args.file);
   const name = args.name === undefined ? file.name : account.restore(args.name);
   const [size, sha256] = [file.content.length, digestOf(file)];

@@ -29,14 +29,11 @@ const attachments = () => import("../attachments.ts");
 
 async function bodyOf(argument: string | undefined, { bodyFile, encoding }: SendOptions): Promise<string> {
   if (argument !== undefined && bodyFile !== undefined) {
-    throw new MailError("VALIDATION_ERROR", "There are two bodies. Give the text or --body-file, not both.");
+    throw refuse("There are two bodies. Give the text or --body-file, not both.");
   }
   if (argument !== undefined && argument !== "-") return argument;
   if (argument === undefined && bodyFile === undefined && process.stdin.isTTY) {
-    throw new MailError(
-      "VALIDATION_ERROR",
-      "There is no body. Give it after the address, pipe it in, or use --body-file.",
-    );
+    throw refuse("There is no body. Give it after the address, pipe it in, or use --body-file.");
   }
   return (await import("../read-body.ts")).readBody(bodyFile === "-" ? undefined : bodyFile, encoding);
 }
