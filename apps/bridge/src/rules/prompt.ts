@@ -1,4 +1,4 @@
-// All that a drafter is given, and how what it writes is read.
+// All that a drafter is given.
 import { firstCharacters } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";

@@ -71,7 +71,7 @@ export class TelegramError extends MailError {
   }
 }
 
-export const hasFault = (error: unknown, ...faults: Fault[]) =>
+export const hasTelegramFault = (error: unknown, ...faults: Fault[]) =>
   error instanceof TelegramError && faults.includes(error.fault);
 
 /** For a `catch`, where nothing depends on Telegram having taken the call. */

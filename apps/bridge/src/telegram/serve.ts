@@ -1,7 +1,7 @@
 // Telegram in a running bridge. It has loops of its own, so that nothing else ever waits for it.
 import type { Bridge } from "../bridge.ts";
 import { startLoop } from "../loop.ts";
-import { botApi, hasFault, type Lane, TelegramError } from "./api.ts";
+import { botApi, hasTelegramFault, type Lane, TelegramError } from "./api.ts";
 import { endApprovingIfPasskeyIsGone } from "./approving.ts";
 import { type Binding, findBinding } from "./binding.ts";
 import { dropInvitation } from "./invitation.ts";
@@ -33,7 +33,7 @@ function converse(bridge: Bridge, binding: Binding) {
     async () => {
       await tell(conversation);
       // With nothing left to send, trouble that passes by itself is over.
-      if (hasFault(failures.writing, "away", "garbled", "throttled")) onOutcome("writing", null);
+      if (hasTelegramFault(failures.writing, "away", "garbled", "throttled")) onOutcome("writing", null);
     },
     { restMs: REST_MS.telling, signal, onFailure },
   );

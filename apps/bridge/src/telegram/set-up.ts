@@ -4,7 +4,14 @@ import type { Linked } from "../gate/hold.ts";
 import { pause, retryDelay } from "../loop.ts";
 import { isSafeUrl } from "../providers/web/service.ts";
 import { isRunning } from "../setup/status.ts";
-import { type BotAccess, botApi, fetchUpdates, hasFault, ignoreTelegram, UPDATES_AT_ONCE } from "./api.ts";
+import {
+  type BotAccess,
+  botApi,
+  fetchUpdates,
+  hasTelegramFault,
+  ignoreTelegram,
+  UPDATES_AT_ONCE,
+} from "./api.ts";
 import { endApproving } from "./approving.ts";
 import { type Binding, deleteBinding, findBinding, type Invitation } from "./binding.ts";
 import { acceptInvitation, dropInvitation, invite, isSameAccess, openInvitation } from "./invitation.ts";
@@ -59,7 +66,7 @@ async function awaitCode(bridge: Local, { id, bot, expiresAt }: Invitation, sign
   }
   while (openInvitation(db)?.id === id && clock() < expiresAt && !signal.aborted) {
     await look().catch((error) => {
-      if (!hasFault(error, "away", "garbled", "throttled")) throw error;
+      if (!hasTelegramFault(error, "away", "garbled", "throttled")) throw error;
       failures++;
     });
     if (openInvitation(db)?.id === id)

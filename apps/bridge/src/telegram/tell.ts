@@ -3,7 +3,7 @@ import { DAY, LIMITS } from "@agentmail/protocol";
 import { approvalUrl } from "../gate/hold.ts";
 import { noticesAfter } from "../store/notices.ts";
 import { findRequest, type HeldRequest, listExpiredDrafts, listUndecided } from "../store/requests.ts";
-import { hasFault } from "./api.ts";
+import { hasTelegramFault } from "./api.ts";
 import { findBinding, passNotice } from "./binding.ts";
 import { type Card, changeCard, findCard, listLiveCards } from "./cards.ts";
 import { type Conversation, isCurrent } from "./conversation.ts";
@@ -42,7 +42,7 @@ async function announce(conversation: Conversation, request: HeldRequest): Promi
   try {
     await sendParts(conversation, request, card);
   } catch (error) {
-    if (!hasFault(error, "refused")) throw error;
+    if (!hasTelegramFault(error, "refused")) throw error;
     changeCard(bridge.db, binding, request.id, { isBare: true, partsSent: 0, isClosed: card.isBare });
   }
 }
@@ -67,7 +67,7 @@ async function passOnRuleNews(conversation: Conversation): Promise<void> {
     const send = (hasPreviews: boolean) =>
       api("sendMessage", addressed(binding.chat, ruleNewsOf(folder, notice, hasPreviews)));
     const unlessRefused = (instead: () => unknown) => (error: unknown) => {
-      if (hasFault(error, "refused")) return instead();
+      if (hasTelegramFault(error, "refused")) return instead();
       throw error;
     };
     await send(binding.hasPreviews)
@@ -92,7 +92,7 @@ export async function tell(conversation: Conversation): Promise<void> {
   for (const job of jobs) {
     if (!isCurrent(conversation)) return;
     await job().catch((error) => {
-      if (hasFault(error, "away", "throttled", "barred")) throw error;
+      if (hasTelegramFault(error, "away", "throttled", "barred")) throw error;
       putOff = error;
     });
   }

@@ -7,7 +7,7 @@ import type { Period } from "../calendar-provider.ts";
 import { ProviderError } from "../mail-provider.ts";
 import type { WebService } from "../web/service.ts";
 import { contentOf, davRequest, holdsEvents, hrefsOf, propfind, resourcesOf } from "./dav.ts";
-import { bareAddress } from "./ical/details.ts";
+import { withoutMailto } from "./ical/details.ts";
 import { LARGEST_OBJECT } from "./ical/parse.ts";
 
 export interface StoredObject {
@@ -79,7 +79,7 @@ export function collectionAt(dav: WebService, address: URL) {
       const principal = href ? URL.parse(href, url.href) : null;
       if (principal?.origin !== url.origin) return [];
       const user = await describe(principal, "c:calendar-user-address-set");
-      return user ? hrefsOf(user, "calendar-user-address-set").map(bareAddress) : [];
+      return user ? hrefsOf(user, "calendar-user-address-set").map(withoutMailto) : [];
     },
 
     /** Those that may have an occurrence in the period. Not every server would expand them. */

@@ -8,7 +8,7 @@ import {
   type Span,
 } from "../calendar-provider.ts";
 import { ProviderError } from "../mail-provider.ts";
-import { type Clock, clockOf } from "./zones.ts";
+import { clockOf, type ZoneClock } from "./zones.ts";
 
 /** An event whose times cannot be worked out. Its message says why, and quotes nothing. */
 export class Unreadable extends ProviderError {
@@ -32,7 +32,7 @@ export function checkedSpan(span: Span): Span {
   return span;
 }
 
-export function overlaps(span: Span, { from, to }: Period, clock: Clock): boolean {
+export function overlaps(span: Span, { from, to }: Period, clock: ZoneClock): boolean {
   const start = span.allDay ? clock(Date.parse(span.start)) : span.start;
   if (start >= to) return false;
   return start >= from || (span.allDay ? clock(Date.parse(span.end)) : span.end) > from;

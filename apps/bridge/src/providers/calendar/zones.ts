@@ -3,7 +3,7 @@ import cldr from "cldr-core/supplemental/windowsZones.json" with { type: "json" 
 import { Temporal } from "temporal-polyfill";
 
 /** Gives the instant at which a zone's clocks show a wall time. */
-export type Clock = (wall: number) => number;
+export type ZoneClock = (wall: number) => number;
 
 const MAPPINGS = cldr.supplemental.windowsZones.mapTimezones.map(({ mapZone }) => mapZone);
 const WORLD = "001";
@@ -42,7 +42,7 @@ export function windowsName(zone: string): string | undefined {
 
 /** A time that comes twice is the first, and one that is skipped has the offset from before (RFC 5545, 3.3.5). */
 export const clockOf =
-  (zone: string): Clock =>
+  (zone: string): ZoneClock =>
   (wall) =>
     Temporal.PlainDateTime.from(new Date(wall).toISOString().slice(0, -1)).toZonedDateTime(zone)
       .epochMilliseconds;

@@ -1,7 +1,7 @@
 // The zones that one calendar object names. What it defines holds for it alone.
 import { DAY } from "@agentmail/protocol";
 import { Unreadable } from "../../calendar/agenda.ts";
-import { type Clock, clockOf, knownZone } from "../../calendar/zones.ts";
+import { clockOf, knownZone, type ZoneClock } from "../../calendar/zones.ts";
 import type { Spend } from "./budget.ts";
 import { type Component, textOf, timeOf, valuesOf } from "./parse.ts";
 import { repeats } from "./recurrence.ts";
@@ -42,7 +42,7 @@ function changesOf(observance: Component, to: number, spend: Spend): Change[] {
   return onsets.map((wall) => ({ wall: wall + Math.max(offset - before, 0), offset, before }));
 }
 
-function definedClock(definition: Component, spend: Spend): Clock {
+function definedClock(definition: Component, spend: Spend): ZoneClock {
   const byYear = new Map<number, Change[]>();
   return (wall) => {
     const year = Math.floor(wall / YEAR_MS);
@@ -60,7 +60,7 @@ function definedClock(definition: Component, spend: Spend): Clock {
   };
 }
 
-export function countedClock(zone: string, spend: Spend): Clock {
+export function countedClock(zone: string, spend: Spend): ZoneClock {
   const clock = clockOf(zone);
   return (wall) => {
     spend(STEPS.conversion);
@@ -69,13 +69,13 @@ export function countedClock(zone: string, spend: Spend): Clock {
 }
 
 /** Gives the clock for a TZID. */
-export function clocksOf(calendar: Component, spend: Spend): (tzid: string) => Clock {
+export function clocksOf(calendar: Component, spend: Spend): (tzid: string) => ZoneClock {
   const definitions = new Map(
     calendar.getAllSubcomponents("vtimezone").map((zone) => [textOf(zone, "tzid"), zone]),
   );
-  const clocks = new Map<string, Clock>();
+  const clocks = new Map<string, ZoneClock>();
 
-  function find(tzid: string): Clock {
+  function find(tzid: string): ZoneClock {
     spend(STEPS.lookUp);
     const definition = definitions.get(tzid);
     // IANA's rules may be newer than the event's copy of them. Any other name means what the event says it does.

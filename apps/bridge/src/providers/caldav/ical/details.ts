@@ -12,7 +12,7 @@ const ATTENDANCE = new Map<string, Attendance>([
 ]);
 
 /** Anything but a mailto stays as it is. */
-export function bareAddress(uri: string): string {
+export function withoutMailto(uri: string): string {
   if (!/^mailto:/i.test(uri)) return uri;
   const address = uri.slice("mailto:".length);
   try {
@@ -25,7 +25,7 @@ export function bareAddress(uri: string): string {
 /** iCloud names its own users by a path, with the address beside it (RFC 7986, 6.2). */
 function addressOf(person: Property): string {
   const uri = asText(valuesOf(person)[0]);
-  return /^mailto:/i.test(uri) ? bareAddress(uri) : parameterOf(person, "email") || uri;
+  return /^mailto:/i.test(uri) ? withoutMailto(uri) : parameterOf(person, "email") || uri;
 }
 
 /** `own` are the owner's addresses, in lower case. */

@@ -2,7 +2,7 @@
 import { DAY } from "@agentmail/protocol";
 import ICAL from "ical.js";
 import { checkedSpan, Unreadable } from "../../calendar/agenda.ts";
-import { type Clock, dateOf } from "../../calendar/zones.ts";
+import { dateOf, type ZoneClock } from "../../calendar/zones.ts";
 import type { Span } from "../../calendar-provider.ts";
 import type { Spend } from "./budget.ts";
 import { clocksOf, countedClock } from "./clocks.ts";
@@ -43,7 +43,7 @@ function durationOf(text: string): Length {
 /** For the events of one object. Floating times are in `zone`. */
 export function timesOf(calendar: Component, zone: string, spend: Spend) {
   const clockFor = clocksOf(calendar, spend);
-  const local: Clock = countedClock(zone, spend);
+  const local: ZoneClock = countedClock(zone, spend);
   const instantOf = ({ wall, isUtc, tzid }: Stamp) => (isUtc ? wall : (tzid ? clockFor(tzid) : local)(wall));
 
   function stampOf(property: Property | null, value = valuesOf(property)[0]): Stamp {
