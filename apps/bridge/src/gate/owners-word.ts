@@ -1,5 +1,4 @@
 // Decisions that the owner gives the bridge itself. Whoever calls these has made sure that it is the owner.
-
 import { refuse } from "@agentmail/keystore/refuse";
 import { parseArguments, rejectionRequest } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";

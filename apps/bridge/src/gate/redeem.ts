@@ -1,5 +1,4 @@
 // A gated tool's second call.
-
 import { refuse } from "@agentmail/keystore/refuse";
 import { presentUnsent } from "@agentmail/mailbox";
 import { BRIDGE_TOOLS, MailError, noSuchRequest } from "@agentmail/protocol";

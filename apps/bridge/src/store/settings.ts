@@ -1,5 +1,4 @@
 // The bridge's single values.
-
 import type { ClassifierSettings } from "../pipeline/classifier.ts";
 import type { Invitation } from "../telegram/binding.ts";
 import type { Sqlite } from "./sqlite.ts";

@@ -1,5 +1,4 @@
 // What every tool starts from: who calls, and what that agent may touch.
-
 import { refuse } from "@agentmail/keystore/refuse";
 import {
   type ArgumentsOf,

@@ -1,5 +1,4 @@
 // Drive's tools for the files that are there.
-
 import { refuse } from "@agentmail/keystore/refuse";
 import { countFitting, jsonBytes, noticeFor } from "@agentmail/mailbox";
 import { formatTime } from "@agentmail/protocol";

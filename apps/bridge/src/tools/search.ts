@@ -1,5 +1,4 @@
 // Merges the local index, which folds accents and works offline, with the provider's search, which has every folder.
-
 import { refuse } from "@agentmail/keystore/refuse";
 import { countFitting, fold, jsonBytes, noticeFor, parseTerms, splitTerms } from "@agentmail/mailbox";
 import { type ArgumentsOf, fieldError, parseBefore, quote } from "@agentmail/protocol";

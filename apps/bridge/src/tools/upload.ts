@@ -1,5 +1,4 @@
 // A file goes to Drive only from the owner's registered files or from mail, and only as the bytes that were approved.
-
 import { refuse } from "@agentmail/keystore/refuse";
 import { type ArgumentsOf, fieldError, isAttachmentName, MailError } from "@agentmail/protocol";
 import { driveOf, type MailAccount } from "../accounts/mail-account.ts";

@@ -1,5 +1,4 @@
 // Which model is asked, where, and with which key. It opens no connection.
-
 import { isLoopbackUrl } from "@agentmail/bridge/loopback";
 import { refuse } from "@agentmail/keystore/refuse";
 import { parseCount } from "../numbers.ts";

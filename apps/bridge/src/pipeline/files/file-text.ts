@@ -1,5 +1,4 @@
 // Picks the reader for a file. The heavy ones load at their first use.
-
 import { asBuffer } from "../../bytes.ts";
 import { utf16Of } from "../charset.ts";
 import type { Findings } from "../findings.ts";

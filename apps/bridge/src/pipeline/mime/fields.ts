@@ -1,5 +1,4 @@
 // A header block as a list of fields.
-
 import { asBuffer } from "../../bytes.ts";
 import { decodeText, utf16Of } from "../charset.ts";
 import type { Findings } from "../findings.ts";

@@ -1,5 +1,4 @@
 // Turns what sockets and servers say into errors that name a cause and a next step.
-
 import { inQuotes } from "../mail/faults.ts";
 import { type Fault, ProviderError } from "../mail-provider.ts";
 import type { Server } from "./account.ts";

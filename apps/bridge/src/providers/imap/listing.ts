@@ -1,5 +1,4 @@
 // Searches one folder, and puts the matches in order.
-
 import { DAY } from "@agentmail/protocol";
 import { decodeText, formatDate } from "imapflow/lib/tools.js";
 import { MOST_SORTED_HERE, senderKey, subjectKey } from "../mail/sorting.ts";

@@ -1,5 +1,4 @@
 // Finds messages by their locations, and follows what a folder gains.
-
 import { inChunks } from "../../chunks.ts";
 import type { Additions, Fetched, Listed, Location } from "../mail-provider.ts";
 import { type Connection, LARGEST_FETCH } from "./connection.ts";

@@ -1,5 +1,4 @@
 // Gathers a conversation from several folders.
-
 import { inChunks } from "../../chunks.ts";
 import { messageMissing } from "../mail/faults.ts";
 import { MOST_IDS, MOST_PER_FOLDER, MOST_ROUNDS, oldestFirst, relatives } from "../mail/threads.ts";

@@ -1,5 +1,4 @@
 // Programs and archives, by name, by declared type and by their first bytes.
-
 import { asBuffer } from "../../bytes.ts";
 import type { AttachedFile, Reader } from "../../pipeline/mail.ts";
 

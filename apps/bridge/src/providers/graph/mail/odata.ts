@@ -1,5 +1,4 @@
 // The pieces of Graph's requests and refusals. Text from outside enters a filter only through `literal`.
-
 import { inChunks } from "../../../chunks.ts";
 import type { Answer } from "../../web/exchange.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
