@@ -2,11 +2,11 @@
 import type { ImapResponse } from "imapflow";
 import { inChunks } from "../../chunks.ts";
 import { inQuotes, messageMissing } from "../mail/faults.ts";
+import { messageIdOf } from "../mail/headers.ts";
 import { type Flags, type Listed, type Location, ProviderError } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
 import { unlessRefused } from "./faults.ts";
 import type { Folders } from "./folders.ts";
-import { messageIdOf } from "./headers.ts";
 import { byFolder, describe, type Message, uidsIn } from "./messages.ts";
 import type { OpenFolder } from "./open-folder.ts";
 import { atoms, codeOf, expandSet, literal, text, UIDS_PER_COMMAND, uidSet } from "./syntax.ts";

@@ -1,10 +1,10 @@
 // Searches one folder, and puts the matches in order.
 import { DAY } from "@agentmail/protocol";
 import { decodeText, formatDate } from "imapflow/lib/tools.js";
+import { fieldOf } from "../mail/headers.ts";
 import { MOST_SORTED_HERE, senderKey, subjectKey } from "../mail/sorting.ts";
 import type { Criteria, Order } from "../mail-provider.ts";
 import { unlessRefused } from "./faults.ts";
-import { fieldOf } from "./headers.ts";
 import { arrivalOf, describe, fetchReadable, publicly, sizeOf } from "./messages.ts";
 import type { OpenFolder, Row } from "./open-folder.ts";
 import { type Argument, atom, atoms, bytesOf, peek, text } from "./syntax.ts";

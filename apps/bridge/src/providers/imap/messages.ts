@@ -1,8 +1,8 @@
 // Reads messages from an open folder.
 import { createHash } from "node:crypto";
+import { idsIn, messageIdOf } from "../mail/headers.ts";
 import type { Listed, Location } from "../mail-provider.ts";
 import { ConnectionLost, isRefusal, unlessRefused } from "./faults.ts";
-import { idsIn, messageIdOf } from "./headers.ts";
 import { OpenFolder, type Row } from "./open-folder.ts";
 import { type Argument, ascending, atoms, bytesOf, peek, stringOf, stringsOf, text } from "./syntax.ts";
 

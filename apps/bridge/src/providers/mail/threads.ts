@@ -1,6 +1,6 @@
 // Which messages make a conversation, and in which order, by the same rules for every provider.
-import { kinOf } from "../imap/headers.ts";
 import type { Listed } from "../mail-provider.ts";
+import { kinOf } from "./headers.ts";
 
 // Senders write the headers, so every walk along them is bounded.
 export const MOST_PER_FOLDER = 300;

@@ -1,6 +1,6 @@
 // Sends MIME, so that Message-ID and the threading fields are the bridge's. Graph's own reply would go to Reply-To.
 import { pause } from "../../../loop.ts";
-import { messageIdOf } from "../../imap/headers.ts";
+import { messageIdOf } from "../../mail/headers.ts";
 import { hasFault, ProviderError } from "../../mail-provider.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import { asMime, createDraft, discardDraft, fitsOneRequest } from "./drafts.ts";

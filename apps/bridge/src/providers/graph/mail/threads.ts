@@ -2,8 +2,8 @@
 import { DAY } from "@agentmail/protocol";
 import type { Message } from "@microsoft/microsoft-graph-types";
 import { inChunks } from "../../../chunks.ts";
-import { messageIdOf } from "../../imap/headers.ts";
 import { messageMissing } from "../../mail/faults.ts";
+import { messageIdOf } from "../../mail/headers.ts";
 import { MOST_IDS, MOST_PER_FOLDER, MOST_ROUNDS, oldestFirst, relatives } from "../../mail/threads.ts";
 import { hasFault, type Listed, type Location } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";

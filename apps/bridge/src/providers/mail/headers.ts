@@ -1,4 +1,4 @@
-// The little of a header block that the provider reads for itself. None of it is shown to anyone.
+// The little of a header block that a provider reads for itself. None of it is shown to anyone.
 import { asBuffer } from "../../bytes.ts";
 
 /** The first field of that name, unfolded. */
