@@ -58,6 +58,14 @@ export function note(
   });
 }
 
+async function report({ relay }: Bridge, { agent, id }: HeldRequest, { state, outcome }: Ending) {
+  const plain = { agent, id, outcome: state };
+  const refused = state === "executed" && outcome.provider_result.refused?.length;
+  if (!refused) return relay("report", plain);
+  // An older relay knows no such field.
+  return relay("report", { ...plain, refused }).catch(() => relay("report", plain));
+}
+
 export async function end(
   bridge: Bridge,
   account: MailAccount,
@@ -65,12 +73,12 @@ export async function end(
   ending: Ending,
   unfiled?: Uint8Array,
 ) {
-  const { db, relay } = bridge;
+  const { db } = bridge;
   db.transaction(() => {
     endRequest(db, request.id, ending, unfiled && toBase64(unfiled));
     note(bridge, account, request, ending.state === "executed" ? "done" : ending.state);
   });
   if (ruleOf(request)?.isAuto) return;
   // Without it the dashboard says "unknown" in time, and the agent still gets the truth.
-  await relay("report", { agent: request.agent, id: request.id, outcome: ending.state }).catch(() => {});
+  await report(bridge, request, ending).catch(() => {});
 }
