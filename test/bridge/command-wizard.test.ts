@@ -8,6 +8,12 @@ describeBuiltBridge("the set-up wizard", (world) => {
     const { bridge, agent, user } = scene;
     const setup = ["setup", "--code", await scene.newCode(), "--url", world.relay.url];
 
+    // No question could put this right, so it is refused before the code is spent.
+    const mistaken = inTerminal(scene, [...setup, "--region", "Italy"]);
+    await expect.poll(mistaken.screen).toMatch(/--region must be|Are these your passkeys/);
+    expect(mistaken.screen()).toContain("--region must be");
+    expect(await mistaken.status).toBe(1);
+
     const first = inTerminal(scene, setup);
     await first.answer("Are these your passkeys", ENTER);
     await first.answer("What should guard", ENTER);

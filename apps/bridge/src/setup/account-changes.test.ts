@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { serversOf, settingsOf } from "./account-changes.ts";
+import { checkGiven, serversOf, settingsOf } from "./account-changes.ts";
 
 const ADDRESS = "owner@example.com";
 const servers = { imap: "imap.example.com", smtp: "smtp.example.com" };
@@ -15,6 +15,20 @@ it.each([
   ["post.müller.example", undefined, { host: "post.xn--mller-kva.example" }],
 ])("reads the server %s with the security %s", (imap, imapSecurity, expected) => {
   expect(serversOf(ADDRESS, { imap, imapSecurity, smtp: null }).imap).toMatchObject(expected);
+});
+
+it("refuses a value that is wrong by itself, and none that is missing", () => {
+  checkGiven(undefined, {});
+  checkGiven(ADDRESS, { imap: "imap.example.com", smtp: null, name: null, region: null });
+  expect(() => checkGiven("nobody", {})).toThrow("not an email address");
+  for (const [changes, cause] of [
+    [{ preset: "nobody" }, "no preset"],
+    [{ imap: "host:70000" }, "--imap must"],
+    [{ smtp: "" }, "--smtp must"],
+    [{ region: "Italy" }, "--region must"],
+    [{ signature: "s".repeat(2001) }, "signature must"],
+  ])
+    expect(() => checkGiven(undefined, changes)).toThrow(cause);
 });
 
 it("takes a preset from the address, but not once a server is named", () => {

@@ -6,10 +6,10 @@ import type { ZodSafeParseResult } from "zod";
 import { type ImapAccount, imapAccount } from "../providers/imap/account.ts";
 import { PRESETS, type Preset, presetFor } from "../providers/imap/presets.ts";
 import { type AccountSettings, imapOf } from "../store/accounts.ts";
-import { checkSettings, requireAddress } from "./accounts.ts";
+import { checkLimits, checkSettings, requireAddress } from "./accounts.ts";
 import { type AccountChanges, NEW_ACCOUNT } from "./given-settings.ts";
 import { checkServersTake, imapSignInOf, isThroughGraph } from "./mail-sign-in.ts";
-import { endpointOf, placeOf } from "./servers.ts";
+import { endpointOf, parsePlace, placeOf } from "./servers.ts";
 import { CLIENT_FLAGS, vendorOf } from "./sign-ins.ts";
 
 type Servers = Pick<ImapAccount, "imap" | "smtp" | "ca" | "filesOwnSent">;
@@ -45,6 +45,10 @@ export function presetOf(
     if (stored || imap !== undefined) return undefined;
     return google ? PRESETS.find(({ signIn }) => signIn === "google") : presetFor(address);
   }
+  return presetNamed(preset);
+}
+
+function presetNamed(preset: string): Preset {
   const named = PRESETS.find(({ name }) => name === preset.trim().toLowerCase());
   if (named) return named;
   throw refuse(
@@ -136,6 +140,17 @@ export function parseRegion(text: string): string {
   const region = text.trim().toUpperCase();
   if (isSupportedCountry(region)) return region;
   throw refuse(`--region must be a country's two letters, such as IT, GB or US, but it is ${quote(text)}.`);
+}
+
+/** Refuses each value that is wrong by itself, for a caller that will ask for what is missing. */
+export function checkGiven(address: string | undefined, changes: AccountChanges): void {
+  const { preset, imap, smtp, region, name, signature = null, watched = [], indexed = [] } = changes;
+  if (address !== undefined) requireAddress(address);
+  if (preset !== undefined) presetNamed(preset);
+  if (imap !== undefined) parsePlace("imap", imap);
+  if (typeof smtp === "string") parsePlace("smtp", smtp);
+  if (typeof region === "string") parseRegion(region);
+  checkLimits({ name: name?.trim() ?? null, signature, watched, indexed });
 }
 
 function providerOf(

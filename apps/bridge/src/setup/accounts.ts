@@ -46,8 +46,17 @@ export function requireAddress(address: string): void {
   if (!isPlainAddress(address)) throw refuse(`${quote(address)} is not an email address.`);
 }
 
-export function checkSettings(address: string, { name, signature, watched, indexed }: AccountSettings): void {
+export function checkSettings(address: string, settings: AccountSettings): void {
   requireAddress(address);
+  checkLimits(settings);
+}
+
+export function checkLimits({
+  name,
+  signature,
+  watched,
+  indexed,
+}: Pick<AccountSettings, "name" | "signature" | "watched" | "indexed">): void {
   if (name !== null && (name.length > LONGEST.name || /[\p{Cc}\u2028\u2029]/u.test(name)))
     throw refuse(`The sender's name must be one line of at most ${LONGEST.name} characters.`);
   if (signature !== null && (signature.length > LONGEST.signature || /(?![\n\t])\p{Cc}/u.test(signature)))

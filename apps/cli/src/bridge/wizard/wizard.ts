@@ -1,5 +1,6 @@
 // Set-up in a terminal. Each step is saved as it ends, and one that is done is not asked again.
 import { pairingOf } from "@agentmail/bridge/profile";
+import { checkGiven } from "@agentmail/bridge/setup/account-changes";
 import type { AccountChanges } from "@agentmail/bridge/setup/given-settings";
 import { listAccounts } from "@agentmail/bridge/store/accounts";
 import { listGrants } from "@agentmail/bridge/store/grants";
@@ -16,6 +17,8 @@ export async function wizard(
   changes: AccountChanges,
   order: GrantOrder,
 ): Promise<void> {
+  // Before the code is spent, and because no question corrects a flag such as --region.
+  checkGiven(flags.address, changes);
   begin("Set up a bridge");
   const bridge = await pairingStep(flags);
   const { db } = bridge;
