@@ -328,6 +328,9 @@ function cases() {
     await agent("send_mail", { request_id: mail.request_id });
     expect(smtp.received[0].raw.toString()).toContain(btoa("item;price\n"));
 
+    await page.goto("/approvals");
+    await shown(page.getByRole("listitem").filter({ hasText: "Create an event" }), "Real calendar");
+
     await link(page, "Bridges").click();
     await shown(page, "Calendar");
     await auditScreen(page, "bridge-with-calendar");

@@ -12,6 +12,7 @@ import { StateBadge } from "./state-badge.tsx";
 
 function RequestRow({ request }: { request: ApprovalSummary }) {
   const { request_id, agent, tool, recipients, created_at } = request;
+  const badge = isBridgeDeed(tool) && DEEDS[tool].badge;
   return (
     <Row
       lead={isOwnRequest(tool) ? <RowIcon icon={Cable} /> : <Avatar name={withoutDomain(agent)} />}
@@ -22,7 +23,7 @@ function RequestRow({ request }: { request: ApprovalSummary }) {
               ? `${isOwnRequest(tool) ? ASKERS[tool] : agent}: ${DEEDS[tool].name}`
               : `${agent} to ${recipients.join(", ")}`}
           </Link>
-          {isBridgeDeed(tool) && DEEDS[tool].place && <Badge icon={Globe}>Real mail</Badge>}
+          {badge && <Badge icon={Globe}>{badge}</Badge>}
           <StateBadge {...request} />
         </>
       }

@@ -10,16 +10,27 @@ import {
 import { counted } from "../ui/format.ts";
 
 /** `place` is where the owner can see whether it was done. */
-const MAIL = { realm: "real mail", place: "the Sent folder of your mail account", sends: false };
+const MAIL = {
+  realm: "real mail",
+  badge: "Real mail",
+  place: "the Sent folder of your mail account",
+  sends: false,
+};
 const SENDING = { ...MAIL, sends: true };
 const TRASHING = { ...MAIL, place: "the Trash folder of your mail account" };
-const CALENDAR = { realm: "your real calendar", place: "your calendar", sends: false };
-const DRIVE = { realm: "your real Drive", place: "your Google Drive", sends: false };
+const CALENDAR = {
+  realm: "your real calendar",
+  badge: "Real calendar",
+  place: "your calendar",
+  sends: false,
+};
+const DRIVE = { realm: "your real Drive", badge: "Real Drive", place: "your Google Drive", sends: false };
 
-const SETTING = { realm: "a change to your bridge", place: null, sends: false };
+const SETTING = { realm: "a change to your bridge", badge: null, place: null, sends: false };
 
 interface Deed {
   realm: string;
+  badge: string | null;
   place: string | null;
   sends: boolean;
   name: string;
