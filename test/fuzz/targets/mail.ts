@@ -12,7 +12,7 @@ import { readFields } from "@agentmail/bridge/pipeline/mime/fields";
 import { readHead } from "@agentmail/bridge/pipeline/mime/head";
 import { MessageText, tidy } from "@agentmail/bridge/pipeline/mime/message";
 import { contentOf, sizeOf } from "@agentmail/bridge/pipeline/mime/parts";
-import { kinOf } from "@agentmail/bridge/providers/imap/headers";
+import { kinOf } from "@agentmail/bridge/providers/mail/headers";
 import { hasDmarcPass } from "@agentmail/bridge/rules/checks/dmarc";
 import { isAttachmentName, isMediaType } from "@agentmail/protocol";
 import iconv from "iconv-lite";
