@@ -35,6 +35,12 @@ export function bridgeCommand(folder: string, command: string, ...words: string[
   return ["agentmail bridge", command, ...[...words, ...profile].map(shellWord)].join(" ");
 }
 
+/** As `bridgeCommand`, for an agent's eyes: a profile that is given by its path stays unnamed. */
+export function commandToPassOn(folder: string, command: string): string {
+  const isNamed = dirname(folder) === dirname(bridgeFolder());
+  return isNamed ? bridgeCommand(folder, command) : `agentmail bridge ${command} --profile PROFILE`;
+}
+
 export const hasKeys = (folder: string) => existsSync(keysPath(folder));
 
 const storePath = (folder: string) => join(folder, "bridge.db");

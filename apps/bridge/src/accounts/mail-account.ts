@@ -1,6 +1,6 @@
 import { MailError } from "@agentmail/protocol";
 import { createMasker } from "../pipeline/masker.ts";
-import { type BridgeProfile, bridgeCommand } from "../profile.ts";
+import { type BridgeProfile, commandToPassOn } from "../profile.ts";
 import type { CalendarProvider } from "../providers/calendar-provider.ts";
 import type { DriveProvider } from "../providers/drive-provider.ts";
 import { hasFault, type MailProvider, type ProviderError } from "../providers/mail-provider.ts";
@@ -56,7 +56,7 @@ export function calendarOf({ calendar, bridgeFolder }: MailAccount) {
   if (calendar) return calendar;
   throw new MailError(
     "FORBIDDEN",
-    `That mail account has no calendar. Your user connects one with: ${bridgeCommand(bridgeFolder, "accounts connect ADDRESS --calendar KIND")}`,
+    `That mail account has no calendar. Your user connects one with: ${commandToPassOn(bridgeFolder, "accounts connect ADDRESS --calendar KIND")}`,
   );
 }
 
@@ -64,6 +64,6 @@ export function driveOf({ drive, bridgeFolder }: MailAccount) {
   if (drive) return drive;
   throw new MailError(
     "FORBIDDEN",
-    `That mail account has no Drive. Your user connects it with: ${bridgeCommand(bridgeFolder, "accounts connect ADDRESS --drive")}`,
+    `That mail account has no Drive. Your user connects it with: ${commandToPassOn(bridgeFolder, "accounts connect ADDRESS --drive")}`,
   );
 }

@@ -1,11 +1,11 @@
-// Lists and reads a mail account's knowledge files, and nothing else. Its errors go to agents, and name no file's path.
+// Lists and reads a mail account's knowledge files, and nothing else. Its errors go to agents, and name no path.
 import { constants } from "node:fs";
 import { type FileHandle, lstat, open, readlink, realpath } from "node:fs/promises";
 import { extname, posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { faultCode, MailError, quote } from "@agentmail/protocol";
 import type { GivenFile } from "../pipeline/mail.ts";
-import { type BridgeProfile, bridgeCommand } from "../profile.ts";
+import { type BridgeProfile, commandToPassOn } from "../profile.ts";
 import { isInside } from "../providers/folder-paths.ts";
 import { findSource, listSources, type Reach, type Source } from "../store/knowledge.ts";
 import type { Sqlite } from "../store/sqlite.ts";
@@ -21,7 +21,7 @@ type Profile = Pick<BridgeProfile, "db" | "folder">;
 export const notFound = ({ folder }: Profile, name: string) =>
   new MailError(
     "NOT_FOUND",
-    `There is no knowledge file ${quote(name)}. For a mail folder's own files, give "folder". Your user registers files with: ${bridgeCommand(folder, "identity files add PATH")}`,
+    `There is no knowledge file ${quote(name)}. For a mail folder's own files, give "folder". Your user registers files with: ${commandToPassOn(folder, "identity files add PATH")}`,
   );
 
 const unreadable = (name: string, cause: string) =>
