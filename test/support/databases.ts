@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { cpSync, mkdtempSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { openEmbedded } from "@agentmail/db/embedded";
 import { connectToPostgres } from "@agentmail/db/postgres";
@@ -31,17 +31,29 @@ export function describeOnBothDrivers(name, suite) {
   describeOnPostgres(name, () => suite("postgres"));
 }
 
-/** Returns its URL. */
+async function administer(statement) {
+  const admin = connectToPostgres(`${inject("postgresUrl")}postgres`, { patient: true });
+  await admin.db.execute(sql.raw(statement)).finally(() => admin.close());
+}
+
+const removals = [];
+
+/** Left to the end of the run, they would take gigabytes, and half a minute to delete. */
+export async function removeDatabases() {
+  for (const remove of removals.splice(0)) await remove();
+}
+
+/** Returns its URL. It lasts until the test file ends. */
 export async function createPostgresDatabase({ migrated = true } = {}) {
   const name = `test_${randomUUID().replaceAll("-", "")}`;
-  const admin = connectToPostgres(`${inject("postgresUrl")}postgres`);
-  await admin.db.execute(sql.raw(`create database ${name} template ${migrated ? "template1" : "template0"}`));
-  await admin.close();
+  await administer(`create database ${name} template ${migrated ? "template1" : "template0"}`);
+  removals.push(() => administer(`drop database if exists ${name} with (force)`));
   return `${inject("postgresUrl")}${name}`;
 }
 
 export function copyEmbeddedDatabase(folder) {
   cpSync(join(inject("scratch"), "template"), folder, { recursive: true });
+  removals.push(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
 

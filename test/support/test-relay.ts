@@ -22,10 +22,19 @@ export const ORIGIN = "http://localhost:7725";
 
 let agentsMade = 0;
 
+const derivedKeys = new Map();
+
+/** The real Argon2id, run once for each input: tests unlock the same keys again and again. */
+async function argon2id(password, salt, cost) {
+  const input = JSON.stringify([[...password], [...salt], cost]);
+  if (!derivedKeys.has(input)) derivedKeys.set(input, await wasmArgon2id(password, salt, cost));
+  return derivedKeys.get(input).slice();
+}
+
 /** What the dashboard does in the browser. */
 export async function makePassphraseKeys(handle, passphrase) {
   const keyring = createKeyring(noblePrimitives);
-  const wrappedKeyring = await wrapWithPassphrase(noblePrimitives, wasmArgon2id, passphrase, handle, keyring);
+  const wrappedKeyring = await wrapWithPassphrase(noblePrimitives, argon2id, passphrase, handle, keyring);
   return { keyring, epoch: publishEpoch(handle, keyring), wrappedKeyring };
 }
 
@@ -99,7 +108,7 @@ export function useRelay(driver, env = {}, openDatabase = openTestDatabase) {
         settings: { ...settings, publicUrl: settings.publicUrl ?? ORIGIN },
         adminTokens: [ADMIN_TOKEN],
         primitives: nodePrimitives,
-        argon2id: wasmArgon2id,
+        argon2id,
         dashboard: dashboardFolder("dist/dashboard"),
         fetchPublic: nodeFetchPublic(settings.outboundHosts),
         onWebhookQueued() {},
