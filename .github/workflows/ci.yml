@@ -11,7 +11,11 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [1, 2, 3]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -25,4 +29,4 @@ jobs:
         with:
           node-version: "20.19"
           cache: npm
-      - run: bash .ci/run
+      - run: bash .ci/run ${{ matrix.part }}
