@@ -34,8 +34,9 @@ function importPublic(curve: Curve, publicKey: Uint8Array): KeyObject {
   return createPublicKey({ key: { kty: "OKP", crv: curve, x }, format: "jwk" });
 }
 
+/** Copied, because a small Buffer is a slice of a shared 8 KiB one, all of which a cached key would keep alive. */
 function publicBytes(jwk: JsonWebKey): Uint8Array {
-  return Buffer.from(jwk.x ?? "", "base64url");
+  return new Uint8Array(Buffer.from(jwk.x ?? "", "base64url"));
 }
 
 // Node returns a half-encoded pair when given one encoding, which its type definitions leave out.
