@@ -122,3 +122,9 @@ it("knows every small-order point, and non-canonical encodings", () => {
     expect(hasStrictPoints(good, concat(point, good))).toBe(false);
   }
 });
+
+it("gives public keys that keep no shared buffer alive", () => {
+  const secret = nodePrimitives.randomBytes(32);
+  for (const { publicKey } of [nodePrimitives.agreementKey(secret), nodePrimitives.signingKey(secret)])
+    expect(publicKey.buffer.byteLength).toBe(32);
+});
