@@ -177,7 +177,8 @@ export function useDashboard({ driver = quickestDriver(), env = {} } = {}) {
     expect(problems.splice(0)).toEqual([]);
   });
   afterAll(async () => {
-    for (const browser of browsers.values()) await (await browser).close();
+    // One that did not launch has failed its test already, and the relay still has to stop.
+    await Promise.allSettled([...browsers.values()].map(async (browser) => (await browser).close()));
     await world.relay.stop();
     expect(world.takeFaults()).toEqual([]);
   });

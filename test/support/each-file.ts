@@ -4,4 +4,8 @@ import { removeDatabases } from "./databases.ts";
 import { storeChecks } from "./store-checks.ts";
 
 afterEach(() => Promise.all([...storeChecks].map((check) => check())));
-afterAll(removeDatabases);
+afterAll(() => {
+  // A relay that a failed test left running must not fail the next file too.
+  storeChecks.clear();
+  return removeDatabases();
+});

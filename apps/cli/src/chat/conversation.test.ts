@@ -1,5 +1,5 @@
 // Every provider's library against each fault. test/clients/chat.test.ts has the command and a relay.
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
 import { MODEL_KEY, startModel } from "../../../../test/support/stand-ins/model.ts";
 import { Conversation } from "./conversation.ts";
 import { openModel } from "./model.ts";
@@ -8,6 +8,7 @@ const SEND = ["send_message", { to: "bob", body: "The plan" }];
 
 const logged = [vi.spyOn(console, "error"), vi.spyOn(console, "warn"), vi.spyOn(process, "emitWarning")];
 afterEach(() => expect(logged.flatMap(({ mock }) => mock.calls.splice(0))).toEqual([]));
+afterAll(() => vi.restoreAllMocks());
 
 async function chatWith(provider, script, overrides) {
   const model = await startModel(...script);

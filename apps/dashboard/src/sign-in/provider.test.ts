@@ -10,7 +10,11 @@ it("links a provider to a supervised account after a passkey check", async () =>
     message: "This change takes a passkey check.",
     field: PASSKEY_CHECK_FIELD,
   };
-  onTestFinished(() => void vi.unstubAllGlobals());
+  const { renew, proof } = passkeyCheck;
+  onTestFinished(() => {
+    vi.unstubAllGlobals();
+    Object.assign(passkeyCheck, { renew, proof });
+  });
   vi.stubGlobal("location", { assign: vi.fn() });
   vi.stubGlobal("fetch", async (_, { headers }) =>
     headers[PASSKEY_CHECK_HEADER] ? Response.json({ url }) : Response.json({ error }, { status: 403 }),
