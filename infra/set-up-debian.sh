@@ -5,8 +5,11 @@ set -euo pipefail
 missing=()
 compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
 [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
-command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing+=(chromium chromium-headless-shell fonts-dejavu-core)
-[ ! -x /usr/lib/chromium/chromium ] || command -v chromium-headless-shell >/dev/null || missing+=(chromium-headless-shell)
+command -v chromium >/dev/null || command -v google-chrome >/dev/null || missing+=(chromium fonts-dejavu-core)
+# The tests are quicker with it, and Ubuntu has no such package.
+if grep -qx ID=debian /etc/os-release; then
+  command -v chromium-headless-shell >/dev/null || missing+=(chromium-headless-shell)
+fi
 command -v dbus-daemon >/dev/null && command -v dbus-send >/dev/null || missing+=(dbus)
 command -v gnome-keyring-daemon >/dev/null || missing+=(gnome-keyring)
 [ -x /usr/lib/dovecot/imap ] && [ -x /usr/lib/dovecot/submission ] || missing+=(dovecot-imapd dovecot-submissiond)

@@ -1,3 +1,4 @@
+// What connecting, or disconnecting, changes in a client's files.
 import { holds } from "@agentmail/bridge/disk-paths";
 import { handleOf, holdsKeys, type Profile } from "@agentmail/keystore/profile";
 import { refuse } from "@agentmail/keystore/refuse";
