@@ -5,8 +5,8 @@ import { decodeBody, decodeSummary } from "../content.ts";
 import type { Mailbox } from "../mailbox.ts";
 import { matchesAll } from "./query.ts";
 
-/** Between two pauses, which is about half a millisecond of work. */
-const SLICE_COST = 16_000;
+/** Between two pauses, which is about a quarter of a millisecond of work. */
+const SLICE_COST = 8_000;
 /** What opening a message costs, in bytes of text that take as long. */
 const OPENING_COST = 8_000;
 /** Of the bodies that one query brings. */
