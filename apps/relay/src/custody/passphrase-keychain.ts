@@ -21,7 +21,7 @@ function wrongPassphrase(attemptsLeft: number): MailError {
 
 async function unwrap(relay: Relay, { handle, actor }: Caller, passphrase: string): Promise<Keyring> {
   const { db, primitives, argon2id } = relay;
-  const attempt = await countUnlockAttempt(db, author(relay, actor), handle, LOCKOUT);
+  const attempt = await countUnlockAttempt(db, { author: author(relay, actor), handle, rule: LOCKOUT });
   if (!attempt.allowed) {
     throw new MailError(
       "RATE_LIMITED",

@@ -1,5 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import { type Database, onlyRow, perDatabase } from "../database.ts";
+import { inLines } from "../lines.ts";
 import { agents } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 
@@ -14,14 +15,14 @@ const blockOf = perDatabase((db) =>
     .prepare("unlock_block"),
 );
 
-/** Counts an attempt as wrong before it is tried, so that guesses sent in parallel gain nothing. */
-export async function countUnlockAttempt(
-  db: Database,
-  author: Author,
-  handle: string,
-  rule: { attempts: number; lockoutMs: number },
-): Promise<UnlockAttempt> {
-  // Without the lock first, for which a blocked guesser would queue on every connection of the pool.
+interface Guess {
+  author: Author;
+  handle: string;
+  rule: { attempts: number; lockoutMs: number };
+}
+
+async function count(db: Database, { author, handle, rule }: Guess): Promise<UnlockAttempt> {
+  // Without the lock first, so that a blocked guesser costs no transaction.
   const { until } = onlyRow(await blockOf(db).execute({ handle }));
   if (until !== null && until > author.now) return { allowed: false, blockedUntil: until };
 
@@ -44,6 +45,12 @@ export async function countUnlockAttempt(
     return { allowed: true, attemptsLeft };
   });
 }
+
+/**
+ * Counts an attempt as wrong before it is tried, so that guesses sent in parallel gain nothing. They go in turn, or
+ * they would wait for the agent's lock on every connection of the pool.
+ */
+export const countUnlockAttempt = inLines(({ handle }: Guess) => handle, count);
 
 export function recordUnlock(db: Database, author: Author, handle: string): Promise<void> {
   return db.transaction(async (tx) => {
