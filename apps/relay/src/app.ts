@@ -1,6 +1,5 @@
-import { ping } from "@agentmail/db";
 import { toMailError } from "@agentmail/mailbox";
-import { MailError, VERSION } from "@agentmail/protocol";
+import { MailError } from "@agentmail/protocol";
 import { Hono } from "hono";
 import { accountRoutes } from "./account/routes.ts";
 import { adminRoutes } from "./admin/routes.ts";
@@ -11,8 +10,9 @@ import { requireAdmin } from "./http/authenticate.ts";
 import { hostCheck } from "./http/host-check.ts";
 import { logOf, observe } from "./http/observe.ts";
 import { openApiDocument } from "./http/openapi.ts";
-import { errorResponse, unavailableResponse } from "./http/responses.ts";
+import { errorResponse } from "./http/responses.ts";
 import { oauthRoutes } from "./oauth/routes.ts";
+import { healthResponse } from "./operation/health.ts";
 import { renderMetrics } from "./operation/metrics.ts";
 import { pairingRoutes } from "./pairing/routes.ts";
 import { postOfficeRoutes } from "./post-office/routes.ts";
@@ -53,14 +53,7 @@ export function createApp(relay: Relay): Hono {
       openApi ??= openApiDocument(settings.publicUrl);
       return context.json(openApi);
     })
-    .get("/v1/health", async (context) => {
-      try {
-        await ping(relay.db);
-        return context.json({ status: "ok", version: VERSION });
-      } catch (fault) {
-        return unavailableResponse(toError(fault, context.req.raw));
-      }
-    })
+    .get("/v1/health", (context) => healthResponse(relay, context.req.raw))
     .get("/metrics", async (context) => {
       requireAdmin(relay, context.req.raw);
       return context.body(await renderMetrics(relay), 200, {

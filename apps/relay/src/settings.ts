@@ -98,6 +98,8 @@ export function readSettings(env: Environment, { keyless = false } = {}) {
     quotaBytes: wholeNumber(env, "DEFAULT_QUOTA_BYTES", 5 * 1024 * 1024, LIMITS.smallestQuotaBytes),
     unreadTtlMs: wholeNumber(env, "UNREAD_TTL_DAYS", 30, 1, 36_500) * DAY,
     readTtlMs: wholeNumber(env, "READ_TTL_DAYS", 60, 1, 36_500) * DAY,
+    /** 0 keeps the audit log whole. */
+    auditTtlMs: wholeNumber(env, "AUDIT_TTL_DAYS", 0, 1, 36_500) * DAY,
     vaultTtlMs: wholeNumber(env, "VAULT_TTL_MINUTES", 15, 1, 525_600) * MINUTE,
     vault: oneOf(env, "VAULT", ["memory", "database"]),
     storageBudgetBytes: wholeNumber(env, "STORAGE_BUDGET_BYTES", 0, 0),
