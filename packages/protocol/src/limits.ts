@@ -79,6 +79,10 @@ export const LIMITS = {
   openInvitations: 200,
   /** The part of a mailbox that strangers may fill between them. */
   strangerShare: 0.5,
+  /** The part that the agents of any one other account may fill as strangers. */
+  strangerAccountShare: 0.25,
+  /** The part that only the account's own agents may fill. */
+  ownShare: 0.1,
   /** The part of a mailbox, or of the strangers' share, from which the badge warns. */
   warningShare: 0.8,
 } as const;
