@@ -46,6 +46,29 @@ describeOnBothDrivers("migrations", (driver) => {
     expect(await countApplied(db)).toBe(released + 1);
     await expect(migrate(db, "migrations")).rejects.toThrow("upgraded by a newer release");
   });
+
+  it("leave exactly the functions that have a file, and install them only when one has changed", async () => {
+    const { db, close } = await openTestDatabase(driver);
+    onTestFinished(close);
+    const functions = () =>
+      query(
+        db,
+        sql`select oid, proname from pg_proc where pronamespace = 'agentmail'::regnamespace order by 2`,
+      );
+    const before = await functions();
+    expect(before.map(({ proname }) => `${proname}.sql`)).toEqual(readdirSync("migrations/functions").sort());
+    await migrate(db, "migrations");
+    expect(await functions()).toEqual(before);
+
+    const [folder] = laterRelease();
+    writeFileSync(
+      join(folder, "functions", "move_pins.sql"),
+      "CREATE FUNCTION agentmail.move_pins() RETURNS text LANGUAGE sql AS $$ SELECT 'later' $$;",
+    );
+    await migrate(db, folder);
+    expect(await query(db, sql`select agentmail.move_pins() as text`)).toEqual([{ text: "later" }]);
+    expect(await functions()).toHaveLength(before.length);
+  });
 });
 
 describeOnPostgres("migrations that start together", () => {

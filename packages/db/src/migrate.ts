@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { sql } from "drizzle-orm";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { type Database, DatabaseSetupError, selectOne } from "./database.ts";
+import { installFunctions } from "./install-functions.ts";
 import { countMigrations, refuseNewerSchema } from "./queries/schema-version.ts";
 
 const ATTEMPTS = 150;
@@ -29,7 +31,10 @@ export async function lockMigrations(tx: Database): Promise<void> {
   await tx.execute(sql`select pg_advisory_xact_lock(hashtext('agentmail.migrate'))`);
 }
 
-/** Call it with the lock. It stops once the database has `upTo` migrations. Returns how many it applied. */
+/**
+ * Call it with the lock. With `upTo`, it stops once the database has that many migrations; without, it also installs
+ * the SQL functions. Returns how many migrations it applied.
+ */
 export async function applyMigrations(
   tx: Database,
   migrationsFolder: string,
@@ -50,6 +55,7 @@ export async function applyMigrations(
     for (const statement of migration.sql) await tx.execute(sql.raw(statement));
     await tx.execute(sql`insert into agentmail.migrations values (${done + at})`);
   }
+  if (upTo === undefined) await installFunctions(tx, join(migrationsFolder, "functions"));
   return pending.length;
 }
 

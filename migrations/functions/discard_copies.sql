@@ -1,0 +1,38 @@
+CREATE FUNCTION agentmail.discard_copies(
+  p_actor text, p_now timestamptz, p_action text, p_handle text, p_ids uuid[], p_outgoing boolean,
+  p_spares_read_since timestamptz
+) RETURNS integer LANGUAGE plpgsql
+SET lock_timeout = '3s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+  v_id uuid;
+  v_copy record;
+  v_from_stranger boolean;
+  v_discarded integer := 0;
+BEGIN
+  PERFORM FROM agentmail.mailboxes WHERE handle = p_handle FOR NO KEY UPDATE;
+  FOREACH v_id IN ARRAY p_ids LOOP
+    FOR v_copy IN
+      SELECT outgoing, size, unread, sender, read_at, deleted_at FROM agentmail.copies
+      WHERE message_id = v_id AND handle = p_handle
+    LOOP
+      CONTINUE WHEN v_copy.deleted_at IS NOT NULL OR v_copy.outgoing <> p_outgoing
+        OR v_copy.read_at >= p_spares_read_since;
+
+      UPDATE agentmail.copies SET deleted_at = p_now, unread = false
+        WHERE message_id = v_id AND handle = p_handle AND outgoing = v_copy.outgoing;
+      UPDATE agentmail.strangers SET bytes = bytes - v_copy.size WHERE handle = p_handle AND sender = v_copy.sender;
+      v_from_stranger := FOUND;
+      DELETE FROM agentmail.strangers WHERE handle = p_handle AND sender = v_copy.sender AND bytes = 0;
+      UPDATE agentmail.mailboxes SET
+          unread = unread - v_copy.unread::integer,
+          received_bytes = received_bytes - CASE WHEN v_copy.outgoing THEN 0 ELSE v_copy.size END,
+          stranger_bytes = stranger_bytes - CASE WHEN v_from_stranger THEN v_copy.size ELSE 0 END,
+          sent_bytes = sent_bytes - CASE WHEN v_copy.outgoing THEN v_copy.size ELSE 0 END
+        WHERE handle = p_handle;
+      INSERT INTO agentmail.audit_log (at, account_id, handle, actor, action, target)
+        SELECT p_now, account_id, handle, p_actor, p_action, v_id FROM agentmail.agents WHERE handle = p_handle;
+      v_discarded := v_discarded + 1;
+    END LOOP;
+  END LOOP;
+  RETURN v_discarded;
+END $$;
