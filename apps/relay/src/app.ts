@@ -10,6 +10,7 @@ import { requireAdmin } from "./http/authenticate.ts";
 import { hostCheck } from "./http/host-check.ts";
 import { logOf, observe } from "./http/observe.ts";
 import { openApiDocument } from "./http/openapi.ts";
+import { originCheck } from "./http/origin-check.ts";
 import { errorResponse } from "./http/responses.ts";
 import { oauthRoutes } from "./oauth/routes.ts";
 import { healthResponse } from "./operation/health.ts";
@@ -27,7 +28,6 @@ const FORM_ROUTES = /^\/v1\/(account|sign-in)\b/;
 /** The relay's routes. Nothing below here needs Node. */
 export function createApp(relay: Relay): Hono {
   const { settings } = relay;
-  const checkHost = hostCheck(settings);
   const signposts = `MCP is at ${settings.publicUrl}/mcp, and ${settings.publicUrl}/v1/openapi.json lists the other routes and their methods.`;
   const toError = (error: unknown, request: Request) =>
     toMailError(error, (fault) => logOf(relay, request).fault("request.failed", fault));
@@ -35,10 +35,7 @@ export function createApp(relay: Relay): Hono {
   let openApi: object | undefined;
 
   return new Hono({ strict: false })
-    .use(observe(relay), async (context, next) => {
-      checkHost(context.req.raw);
-      await next();
-    })
+    .use(observe(relay), hostCheck(settings), originCheck(settings))
     .route("/mcp", mcpRoutes(relay))
     .route("/v1/tools", restRoutes(relay))
     .route("/v1/post", postOfficeRoutes(relay))

@@ -66,6 +66,21 @@ function parseHostNames(text: string): string[] {
   return refuse("ALLOWED_HOSTS", "host names with commas between them, and no scheme or port", text);
 }
 
+/** As a browser writes them. An extension or a desktop app has a scheme of its own. */
+function parseOrigins(text: string): string[] {
+  return (text.match(/[^\s,]+/g) ?? []).map((entry) => {
+    if (/^[a-z][\w+.-]*:\/\/[^/\\?#@*"']+\/?$/i.test(entry) && URL.canParse(entry)) {
+      const { protocol, host } = new URL(entry);
+      if (host) return `${protocol}//${host}`.toLowerCase();
+    }
+    return refuse(
+      "Each of ALLOWED_ORIGINS",
+      "a scheme and a host with no path or wildcard, such as https://app.example.com or http://localhost:6274",
+      entry,
+    );
+  });
+}
+
 /** `keyless` is for commands that need no ENCRYPTION_KEY, or that say for themselves why they do. */
 export function readSettings(env: Environment, { keyless = false } = {}) {
   function optional<Value>(name: string, parse: (text: string) => Value): Value | undefined {
@@ -89,6 +104,7 @@ export function readSettings(env: Environment, { keyless = false } = {}) {
       ...(optional("ALLOWED_HOSTS", parseHostNames) ?? []),
       ...(renderUrl ? [new URL(renderUrl).hostname] : []),
     ],
+    allowedOrigins: optional("ALLOWED_ORIGINS", parseOrigins) ?? [],
     trustedProxies: wholeNumber(env, "TRUSTED_PROXIES", 0, 0, 10),
     clientIpHeader: optional("CLIENT_IP_HEADER", parseHeaderName),
     domain: optional("RELAY_DOMAIN", parseDomain) ?? "agentmail",

@@ -2,7 +2,7 @@ import { MailError } from "@agentmail/protocol";
 import type { MiddlewareHandler } from "hono";
 
 /**
- * For routes that take a cookie. The host check has already refused another Origin. This also catches the
+ * For routes that take a cookie. The origin check has already refused another Origin. This also catches the
  * requests that carry none, and pages on a sibling domain or port, to which SameSite still sends the cookie.
  */
 export const sameOriginOnly: MiddlewareHandler = async (context, next) => {
