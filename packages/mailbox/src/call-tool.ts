@@ -19,6 +19,7 @@ import {
 import * as z from "zod";
 import { currentBadge } from "./badge.ts";
 import { redeem } from "./dispatch.ts";
+import { toMailError } from "./faults.ts";
 import { callBridge } from "./live/call-bridge.ts";
 import type { Mailbox } from "./mailbox.ts";
 import { readAttachment } from "./tools/attachment.ts";
@@ -87,21 +88,6 @@ async function runLive(mailbox: Mailbox, name: string, args: unknown) {
     mailbox,
     tool,
     request_id ? { request_id } : parseArguments(BRIDGE_TOOLS[tool].input, args),
-  );
-}
-
-/** A fault's own text may hold a query's parameters, so the caller gets none of it. */
-export function toMailError(
-  error: unknown,
-  reportFault: (error: unknown) => void,
-  advice = "Try again shortly.",
-): MailError {
-  if (error instanceof MailError) return error;
-  reportFault(error);
-  return new MailError(
-    "UNAVAILABLE",
-    `The relay could not finish the call; its log has the cause. ${advice}`,
-    5,
   );
 }
 

@@ -13,6 +13,7 @@ import {
 import { type Copy, isBridgeHandle, MailError, notFound, type RowError } from "@agentmail/protocol";
 import { decodeBody, decodeSummary, type Summary } from "./content.ts";
 import { Correspondents, keyChanged } from "./correspondents.ts";
+import { isStored } from "./faults.ts";
 import type { Mailbox } from "./mailbox.ts";
 
 export interface SoundMail {
@@ -108,7 +109,10 @@ export async function inspect(
   const mails = copies.map((copy) => checking(copy, () => inspectOne(mailbox, senders, keyring, copy)));
   if (keyring && mails.some(({ error }) => error === "SIGNATURE_INVALID"))
     await requireCurrent(mailbox, keyring);
-  if (pinning) await senders.savePins();
+  if (!pinning) return mails;
+  // A local agent's pins are its one defence against the relay, so it shows nothing under a key that it cannot pin.
+  if (mailbox.keychain.custody === "local") await senders.savePins();
+  else await isStored(senders.savePins(), mailbox.reportFault);
   return mails;
 }
 
@@ -131,7 +135,7 @@ export async function dismissInvalid(mailbox: Mailbox, reported: readonly Mail[]
   const ids = reported
     .filter(({ copy, error }) => error === "SIGNATURE_INVALID" && copy.unread)
     .map(({ copy }) => copy.id);
-  if (ids.length > 0) await mailbox.postOffice.mark(ids, "rejected");
+  if (ids.length > 0) await isStored(mailbox.postOffice.mark(ids, "rejected"), mailbox.reportFault);
 }
 
 /** One message, verified in full and opened, or the error that says why not. Undefined if the mailbox has none. */

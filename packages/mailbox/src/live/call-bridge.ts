@@ -12,6 +12,7 @@ import {
 } from "@agentmail/protocol";
 import * as z from "zod";
 import { Correspondents } from "../correspondents.ts";
+import { storageTroubleOf } from "../faults.ts";
 import { type Mailbox, requireKeyring } from "../mailbox.ts";
 import { openJson, sealJson } from "./envelopes.ts";
 
@@ -89,7 +90,8 @@ export async function orWithoutBridge<Result>(live: Promise<Result>, stored: () 
     const isAway =
       error instanceof MailError &&
       ["BRIDGE_OFFLINE", "PROVIDER_ERROR", "NOT_FOUND", "FORBIDDEN"].includes(error.code);
-    if (isAway) return stored();
+    // A call to a bridge passes through the database.
+    if (isAway || storageTroubleOf(error)) return stored();
     throw error;
   });
 }

@@ -1,4 +1,5 @@
-import { countCharacters, isBridgeHandle, LIMITS, notFound } from "@agentmail/protocol";
+import { countCharacters, isBridgeHandle, LIMITS, notFound, type ToolResult } from "@agentmail/protocol";
+import { isStored } from "../faults.ts";
 import { countFitting, requireOffset } from "../fit.ts";
 import { findMessage, type Mail, withBodies } from "../inspect.ts";
 import { callBridge, orWithoutBridge } from "../live/call-bridge.ts";
@@ -8,11 +9,31 @@ import { loadPage, showPage } from "../page.ts";
 import { presentMessage } from "../present.ts";
 import type { Handler } from "./handler.ts";
 
-async function markRead(mailbox: Mailbox, shown: readonly Mail[]): Promise<void> {
-  const ids = shown
+type Thread = ToolResult<"get_thread">;
+
+const STAYS_UNREAD =
+  "Not marked read: the relay's disk may be full. It will be listed again, so do not act on it twice.";
+
+const warned = <Result extends { warnings?: string[] }>(result: Result) => ({
+  ...result,
+  warnings: [...(result.warnings ?? []), STAYS_UNREAD],
+});
+
+const unreadAmong = (shown: readonly Mail[]) =>
+  shown
     .filter((mail) => !mail.error && mail.body !== undefined && mail.copy.readAt === null)
     .map(({ copy }) => copy.id);
-  if (ids.length > 0) await mailbox.postOffice.mark(ids, "read");
+
+async function markRead({ postOffice, reportFault }: Mailbox, ids: string[]): Promise<boolean> {
+  return ids.length === 0 || isStored(postOffice.mark(ids, "read"), reportFault);
+}
+
+async function markThreadRead(mailbox: Mailbox, thread: Thread, ids: string[]): Promise<Thread> {
+  if (await markRead(mailbox, ids)) return thread;
+  const messages = thread.messages.map((shown) =>
+    ids.includes(shown.id) ? { ...shown, read: false } : shown,
+  );
+  return warned({ ...thread, messages });
 }
 
 export const readMessage: Handler<"read_message"> = async (mailbox, args) => {
@@ -34,8 +55,8 @@ export const readMessage: Handler<"read_message"> = async (mailbox, args) => {
     return stored();
   }
   const message = await read();
-  await markRead(mailbox, [mail]);
-  return { ...message, read: true };
+  const isRead = await markRead(mailbox, unreadAmong([mail]));
+  return isRead ? { ...message, read: true } : warned({ ...message, read: false });
 };
 
 const storedThread: Handler<"get_thread"> = async (mailbox, args) => {
@@ -51,13 +72,13 @@ const storedThread: Handler<"get_thread"> = async (mailbox, args) => {
   const { shown, result } = await showPage(mailbox, { ...page, mails }, (mail) =>
     presentMessage(mailbox, mail),
   );
-  await markRead(mailbox, shown);
-  return {
+  const listed = {
     thread_id: args.thread_id,
     ...result,
     messages: result.messages.toReversed(),
     notice: noticeFor(result.messages),
   };
+  return markThreadRead(mailbox, listed, unreadAmong(shown));
 };
 
 export const getThread: Handler<"get_thread"> = async (mailbox, args) => {
@@ -67,22 +88,20 @@ export const getThread: Handler<"get_thread"> = async (mailbox, args) => {
   if (copies.some(({ from }) => !isBridgeHandle(from))) return storedThread(mailbox, args);
 
   // The provider has both sides of it, and the mailbox at most what came in.
-  const live = callBridge(mailbox, "get_thread", args, "thread").then(async (thread) => {
+  const live = callBridge(mailbox, "get_thread", args, "thread").then((thread) => {
     const shown = copies.filter(
       ({ id, unread }) => unread && thread.messages.some((message) => message.id === id),
     );
-    if (shown.length > 0)
-      await postOffice.mark(
-        shown.map(({ id }) => id),
-        "read",
-      );
-    return thread;
+    return markThreadRead(
+      mailbox,
+      thread,
+      shown.map(({ id }) => id),
+    );
   });
   if (copies.length === 0 || args.before !== undefined) return live;
-  return orWithoutBridge(live, async () => ({
-    ...(await storedThread(mailbox, args)),
-    has_more: false,
-    next_before: null,
-    warnings: ["The bridge could not be asked, so this is only the newest of what it delivered before."],
-  }));
+  return orWithoutBridge(live, async () => {
+    const { warnings = [], ...stored } = await storedThread(mailbox, args);
+    const partial = "The bridge could not be asked, so this is only the newest of what it delivered before.";
+    return { ...stored, has_more: false, next_before: null, warnings: [partial, ...warnings] };
+  });
 };
