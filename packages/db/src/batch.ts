@@ -17,7 +17,7 @@ const LARGEST_BATCH = 64;
 const QUERY_CANCELED = "57014";
 
 /** Whether the server itself answered with an error, so that nothing was committed and it is still there. */
-function isRefusedStatement(error: unknown): boolean {
+export function isRefusedStatement(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   if (!("severity" in error)) return isRefusedStatement(error.cause);
   // One that ran out of time is no item's fault, and trying each alone would double the wait.

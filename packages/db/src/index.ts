@@ -1,3 +1,4 @@
+export { isRefusedStatement } from "./batch.ts";
 export {
   type Broadcast,
   type Connection,

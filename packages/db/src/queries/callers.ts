@@ -5,6 +5,7 @@ import { type Database, perDatabase } from "../database.ts";
 import { inLines } from "../lines.ts";
 import { accounts, agents, aliases, apiKeys, approvals, mailboxes } from "../schema/index.ts";
 import { inboxColumns, latestUnread } from "./inbox-state.ts";
+import { appliedMigrations } from "./schema-version.ts";
 
 /** The inbox's state and the two flags come along, which spares most calls a query for each. */
 const agentColumns = {
@@ -29,6 +30,7 @@ const keyHolders = perDatabase((db) =>
       expiresAt: apiKeys.expiresAt,
       paused: agents.paused,
       suspended: sql<boolean>`${accounts.suspendedAt} is not null`,
+      appliedMigrations,
       ...agentColumns,
     })
     .from(sql`unnest(${sql.placeholder("hashes")}::bytea[]) with ordinality as wanted (hash, position)`)
