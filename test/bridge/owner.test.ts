@@ -1,6 +1,6 @@
 // A bridge as the relay's owner routes see it.
 import { announceGrants, withdraw } from "@agentmail/bridge/setup/grants";
-import { BRIDGE_TOOL_NAMES, MINUTE, TOOL_NAMES } from "@agentmail/protocol";
+import { BRIDGE_TOOL_NAMES, MINUTE, TOOL_NAMES, wirePath } from "@agentmail/protocol";
 import { describe, expect, it } from "vitest";
 import { purgeAndWarn } from "../../apps/relay/src/retention/purge.ts";
 import { Courier } from "../../apps/relay/src/webhooks/courier.ts";
@@ -23,7 +23,7 @@ describe.skipIf(!findDovecot())("with Dovecot", () => {
     }
     const asBridge = async (token, operation, json) =>
       (
-        await world.request(`/v1/bridge/${operation}`, {
+        await world.request(wirePath("bridge", operation), {
           method: "POST",
           headers: { authorization: `Bearer ${token}` },
           body: JSON.stringify(json),

@@ -168,21 +168,14 @@ describe.skipIf(!findDovecot())("with Dovecot", () => {
       expect([smtp.received.length, (await contents("Sent")).length]).toEqual([1, 1]);
     });
 
-    it.each([
-      ["tells the owner how many recipients were refused", 1],
-      ["reports a partial send to a relay that takes no such count", undefined],
-    ])("%s", async (_, count) => {
+    it("tells the owner how many recipients were refused", async () => {
       const { agent, owner, person, smtp } = await world.scene();
       smtp.refuse("gone@example.org");
-      world.intercept = (operation, json, forward) =>
-        operation === "report" && json.refused && !count
-          ? Response.json({ error: { code: "VALIDATION_ERROR", message: "Unknown." } }, { status: 400 })
-          : forward();
       const { request_id } = await agent.ok("send_mail", { ...MAIL, cc: ["gone@example.org"] });
       await owner.approve(request_id);
       await agent.ok("send_mail", { request_id });
       const { status, refused_recipients } = await person.ok("GET", `/approvals/${request_id}`);
-      expect([status, refused_recipients]).toEqual(["executed", count]);
+      expect([status, refused_recipients]).toEqual(["executed", 1]);
     });
 
     it("calls a send unknown whose answer was lost, and never repeats it", async () => {

@@ -1,4 +1,5 @@
 // Two local agents under the official client, and a relay that is curious, or lies.
+
 import { rmSync } from "node:fs";
 import {
   createKeyring,
@@ -13,6 +14,7 @@ import {
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { connectToPostgres } from "@agentmail/db/postgres";
 import { encodeParts } from "@agentmail/mailbox";
+import { wirePath } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { expect, it, onTestFinished } from "vitest";
 import { describeOnPostgres, dumpRows, query, spellings } from "../support/databases.ts";
@@ -233,7 +235,7 @@ describeOnPostgres("end-to-end mail", () => {
         },
         body: JSON.stringify(request),
       };
-      return (await (await relay.request(`/v1/post/${operation}`, init)).json()).result;
+      return (await (await relay.request(wirePath("post", operation), init)).json()).result;
     };
     const retimed = (header) => {
       const bytes = Buffer.from(header, "base64");

@@ -2,7 +2,7 @@
 import { createKeyring, publishEpoch } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { callTool } from "@agentmail/mailbox";
-import { MailError, pairRequest, remotePostOffice, wireCall } from "@agentmail/protocol";
+import { MailError, pairRequest, remotePostOffice, wireCall, wirePath } from "@agentmail/protocol";
 import * as z from "zod";
 
 export async function pairInProcess(world, { code, handle }) {
@@ -11,7 +11,7 @@ export async function pairInProcess(world, { code, handle }) {
   const { api_key: apiKey, address } = await world.visitor().ok("POST", "/v1/pair", body);
   const post = async (operation, json) => {
     const init = { method: "POST", headers: { "x-api-key": apiKey }, body: JSON.stringify(json) };
-    const { result, error } = await (await world.request(`/v1/post/${operation}`, init)).json();
+    const { result, error } = await (await world.request(wirePath("post", operation), init)).json();
     if (error) throw MailError.from(error);
     return result;
   };

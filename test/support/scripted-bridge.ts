@@ -3,7 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { createKeyring, publishEpoch, sealForReview } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { sealJson } from "@agentmail/mailbox";
-import { BRIDGE_PAIRING, BRIDGE_WIRE, callOn, MailError } from "@agentmail/protocol";
+import { BRIDGE_PAIRING, BRIDGE_WIRE, callOn, MailError, wirePath } from "@agentmail/protocol";
 
 export const DRAFT = {
   title: "Send this reply?",
@@ -23,7 +23,7 @@ export async function scriptedBridge(request, code, { agents = [], clock = Date.
       headers: { authorization: `Bearer ${token}` },
       body: JSON.stringify(json),
     };
-    const { result, error } = await (await request(`/v1/bridge/${operation}`, init)).json();
+    const { result, error } = await (await request(wirePath("bridge", operation), init)).json();
     if (error) throw MailError.from(error);
     return result;
   };

@@ -21,12 +21,13 @@ function unanswered({ url, profile }: RelayAccess, error: Error): MailError {
   );
 }
 
-/** A GET, or with a body a POST. The relay's refusal is thrown as it came. */
+/** A GET, or with a body a POST. The relay's refusal is thrown. */
 export async function request<Reply>(
   access: RelayAccess,
   path: string,
   body?: object,
   signal = AbortSignal.timeout(PATIENCE_MS),
+  refusal = ({ error }: { error: ErrorBody }) => MailError.from(error),
 ): Promise<Reply> {
   const fail = (error: Error): never => {
     throw unanswered(access, error);
@@ -44,8 +45,8 @@ export async function request<Reply>(
     | (Reply & { error?: Partial<ErrorBody> })
     | null;
   if (response.ok && reply) return reply;
-  const { code, message, retry_after } = reply?.error ?? {};
-  if (code && message) throw new MailError(code, message, retry_after);
+  const { code, message, retry_after = null } = reply?.error ?? {};
+  if (code && message) throw refusal({ ...reply, error: { code, message, retry_after } });
   throw new MailError(
     "UNAVAILABLE",
     `${access.url} answered with HTTP ${response.status}, and not as a relay does. Check AGENTMAIL_URL.`,

@@ -23,10 +23,7 @@ export interface PairingOrder {
 function read<Schema extends z.ZodType>(schema: Schema, reply: unknown): z.output<Schema> {
   const parsed = schema.safeParse(reply);
   if (parsed.success) return parsed.data;
-  throw new MailError(
-    "UNAVAILABLE",
-    "The answer is not a relay's. Check the address, and that both ends are up to date.",
-  );
+  throw new MailError("UNAVAILABLE", "The answer is not a relay's. Check the address.");
 }
 
 /** New keys vouch for those that they replace, so a relay that named its own could write as this agent. */

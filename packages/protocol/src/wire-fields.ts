@@ -33,11 +33,7 @@ export const afterHandle = z.string().regex(/^[a-z0-9-]{0,32}$/);
 export const id = z.guid("is not an id");
 export const time = z.int().min(0).max(LATEST_TIME);
 
-/** A peer of a later release may name more. Those are left out, so that the rest keep working. */
-export const toolsets = z.codec(z.array(z.string().max(40)).max(32), z.array(z.enum(TOOLSETS)).readonly(), {
-  decode: (names) => TOOLSETS.filter((known) => names.includes(known)),
-  encode: (names) => [...names],
-});
+export const toolsets = z.array(z.enum(TOOLSETS)).max(TOOLSETS.length).readonly();
 
 export const envelope = z.object({
   header: bytes,

@@ -32,7 +32,7 @@ export function callOn<On extends Wire>(wire: On, post: Post<On>): CallOn<On> {
     if (reply.success) return reply.data as z.output<On[typeof operation]["reply"]>;
     throw new MailError(
       "UNAVAILABLE",
-      `The relay's answer to ${operation} is malformed. Check that both ends are up to date.`,
+      `The relay's answer to ${operation} is malformed. Check the relay's address.`,
     );
   };
 }
@@ -45,10 +45,7 @@ export async function serveOn<On extends Wire>(
 ): Promise<unknown> {
   const schemas = Object.hasOwn(wire, name) ? wire[name] : undefined;
   if (!schemas) {
-    throw new MailError(
-      "NOT_FOUND",
-      `The post office has no operation ${quote(name)}. Check that both ends are up to date.`,
-    );
+    throw new MailError("NOT_FOUND", `The post office has no operation ${quote(name)}. Check the spelling.`);
   }
   const handle = handlers[name] as (request: unknown) => Promise<unknown>;
   return z.encode(schemas.reply, await handle(parseArguments(schemas.request, json)));

@@ -22,8 +22,8 @@ export async function withdrawConsents(bridge: Linked, topic: Topic): Promise<vo
 export async function askConsent(bridge: Linked, asked: Topic & Pick<Consent, "action">): Promise<Consent> {
   const { db, clock } = bridge;
   const { tool, action } = asked;
-  const relayState = await checkIn(bridge, { accounts: listAccounts(db).length });
-  const held = await holdAtRelay(bridge, { tool, action, content: randomUUID(), relayState });
+  const { reviewKey } = await checkIn(bridge, { accounts: listAccounts(db).length });
+  const held = await holdAtRelay(bridge, { tool, action, content: randomUUID(), reviewKey });
   if (held.state === "rate_limited")
     throw new MailError(
       "RATE_LIMITED",

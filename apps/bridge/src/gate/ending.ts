@@ -1,6 +1,5 @@
 // How a request's steps and its end are put on record, here and at the relay.
 import { toBase64 } from "@agentmail/crypto";
-import { MailError } from "@agentmail/protocol";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
 import { recipientsOf } from "../sending/compose.ts";
@@ -59,15 +58,9 @@ export function note(
   });
 }
 
-async function report({ relay }: Bridge, { agent, id }: HeldRequest, { state, outcome }: Ending) {
-  const plain = { agent, id, outcome: state };
-  const refused = state === "executed" && outcome.provider_result.refused?.length;
-  if (!refused) return relay("report", plain);
-  return relay("report", { ...plain, refused }).catch((error) => {
-    // An older relay knows no such field.
-    if (error instanceof MailError && error.code === "VALIDATION_ERROR") return relay("report", plain);
-    throw error;
-  });
+function report({ relay }: Bridge, { agent, id }: HeldRequest, { state, outcome }: Ending) {
+  const refused = state === "executed" ? outcome.provider_result.refused?.length : undefined;
+  return relay("report", { agent, id, outcome: state, refused });
 }
 
 export async function end(

@@ -38,15 +38,12 @@ export interface Holding {
   action: BridgeAction;
   /** While a request is open, the same content gives that one again. */
   content: string;
-  /** The relay's answer to a check-in. */
-  relayState: { reviewKey: Uint8Array; takesOwnRequests?: true };
+  /** From the relay's answer to a check-in. */
+  reviewKey: Uint8Array;
 }
 
-export async function holdAtRelay(bridge: Linked, { agent, tool, action, content, relayState }: Holding) {
+export async function holdAtRelay(bridge: Linked, { agent, tool, action, content, reviewKey }: Holding) {
   const { keyring, pairing, clock } = bridge;
-  const { reviewKey, takesOwnRequests } = relayState;
-  if (!agent && !takesOwnRequests)
-    throw new MailError("UNAVAILABLE", "The relay is too old for this. Have it upgraded.");
   const from = { handle: pairing.handle, keyring };
   const { handle, keyId } = agent ?? { handle: pairing.handle, keyId: keyring.current.keyId };
   // Addressed to the agent, which says whose request it is, but sealed to the bridge's own key: it is not masked.
@@ -54,7 +51,7 @@ export async function holdAtRelay(bridge: Linked, { agent, tool, action, content
   const { envelope, contentKey } = sealJson(
     nodePrimitives,
     { kind: "action", from, to, sentAt: clock() },
-    { ...action, editable: takesOwnRequests && action.editable },
+    action,
   );
   return bridge.relay("hold", {
     envelope,

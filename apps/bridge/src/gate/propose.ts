@@ -36,8 +36,8 @@ export async function openRequest(
   const action = isLetter ? { ...shown.action, editable: true as const } : shown.action;
   const asked = { agent: agent?.handle ?? pairing.handle, tool, account: account.id, action, plan };
   const content = contentOf(asked);
-  const relayState = await checkIn(bridge, healthOf(bridge));
-  const held = await holdAtRelay(bridge, { agent, tool, action, content, relayState });
+  const { reviewKey } = await checkIn(bridge, healthOf(bridge));
+  const held = await holdAtRelay(bridge, { agent, tool, action, content, reviewKey });
   if (held.state === "rate_limited") return held;
 
   const request = { ...asked, id: held.id, expiresAt: held.expiresAt };

@@ -7,6 +7,8 @@ import {
   type ErrorBody,
   faultCode,
   MailError,
+  wirePath,
+  wireRefusal,
 } from "@agentmail/protocol";
 import { withDeadline } from "../deadline.ts";
 import { type BridgeProfile, pairingOf } from "../profile.ts";
@@ -19,21 +21,22 @@ export type RelayLink = CallOn<typeof BRIDGE_WIRE>;
 const poster =
   (url: string, token: string) => async (operation: string, json: unknown, signal?: AbortSignal) => {
     const reply = await withDeadline(PATIENCE_MS, signal, async (ending) => {
-      const response = await fetch(`${url}/v1/bridge/${operation}`, {
+      const response = await fetch(`${url}${wirePath("bridge", operation)}`, {
         method: "POST",
         headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
         body: JSON.stringify(json),
         redirect: "manual",
         signal: ending,
       });
-      return (await response.json()) as { result?: unknown; error?: ErrorBody } | null;
+      return (await response.json()) as { result?: unknown; error?: ErrorBody; protocol?: number } | null;
     }).catch((error) => {
       throw new MailError(
         "UNAVAILABLE",
         `No relay answers at ${url} (${faultCode(error)}). Check that it runs, and the address.`,
       );
     });
-    if (reply?.error?.code && reply.error.message) throw MailError.from(reply.error);
+    if (reply?.error?.code && reply.error.message)
+      throw wireRefusal("bridge", { ...reply, error: reply.error });
     return reply?.result;
   };
 

@@ -4,7 +4,14 @@ import { nodePrimitives } from "@agentmail/crypto/node";
 import { loadKeys, localPins, readTrust } from "@agentmail/keystore";
 import { handleOf, type Profile, profileName } from "@agentmail/keystore/profile";
 import type { Keychain, Mailbox } from "@agentmail/mailbox";
-import { aboutResponse, MailError, remotePostOffice, wireCall } from "@agentmail/protocol";
+import {
+  aboutResponse,
+  MailError,
+  remotePostOffice,
+  wireCall,
+  wirePath,
+  wireRefusal,
+} from "@agentmail/protocol";
 import { accessOf } from "../relay-client.ts";
 import { request } from "../relay-request.ts";
 import { printFailure } from "../terminal.ts";
@@ -29,9 +36,10 @@ async function post(
   const ending = AbortSignal.any([patience.signal, ...(signal ? [signal] : [])]);
   const reply = request<{ result: unknown }>(
     accessOf(profile),
-    `/v1/post/${operation}`,
+    wirePath("post", operation),
     json as object,
     ending,
+    (refused) => wireRefusal("local agent", refused),
   );
   return (await reply.finally(() => clearTimeout(timer))).result;
 }

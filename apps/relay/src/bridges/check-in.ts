@@ -31,6 +31,5 @@ export async function checkIn(
     passkeys: passkeys.map(({ credentialId }) => credentialId),
     endorsement: bridge.endorsement === null ? null : endorsement.parse(JSON.parse(bridge.endorsement)),
     refused,
-    takesOwnRequests: true,
   };
 }

@@ -1,4 +1,4 @@
-import { DAY, LIMITS } from "@agentmail/protocol";
+import { DAY, LIMITS, wirePath } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { beforeEach, expect, it } from "vitest";
 import { describeOnBothDrivers } from "../../../../test/support/databases.ts";
@@ -53,7 +53,7 @@ describeOnBothDrivers("notices of reply rules", (driver) => {
     const byKey = world.visitor({ headers: { authorization: `Bearer ${cast.alice.apiKey}` } });
     expect((await byKey.refused("GET", "/notices")).code).toBe("UNAUTHORIZED");
     const told = { id, news: "ended", rule: "forged" };
-    expect((await byKey.refused("POST", "/v1/bridge/tell", told)).code).toBe("UNAUTHORIZED");
+    expect((await byKey.refused("POST", wirePath("bridge", "tell"), told)).code).toBe("UNAUTHORIZED");
   });
 
   it("are bounded without losing an unseen trouble, and purged", async () => {

@@ -35,7 +35,6 @@ describeOnBothDrivers("a bridge's requests", (driver) => {
 
   it("go from hold to report in its own name, in the owner's log and past every agent", async () => {
     const { bridge, person, owner } = cast;
-    expect(bridge.checkedIn.takesOwnRequests).toBe(true);
     const [id, ...same] = await Promise.all([ask(), ask(), ask()]);
     expect(same).toEqual([id, id]);
     expect(await detail(id)).toMatchObject({

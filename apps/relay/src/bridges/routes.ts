@@ -12,6 +12,7 @@ import { Hono } from "hono";
 import { authorization } from "../http/authenticate.ts";
 import { readJson } from "../http/read-json.ts";
 import { uncached } from "../http/same-origin.ts";
+import { wireRoutes } from "../http/wire-routes.ts";
 import { checkUpload } from "../post-office/check-upload.ts";
 import type { Relay } from "../relay.ts";
 import { hashSecret } from "../sign-in/secrets.ts";
@@ -77,15 +78,14 @@ export function bridgeRoutes(relay: Relay): Hono {
     tell: (notice) => tellOwner(relay, bridge, notice),
   });
 
-  return new Hono().use(uncached).post("/:operation", async (context) => {
-    const request = context.req.raw;
-    const name = context.req.param("operation");
+  async function serve(name: string, request: Request): Promise<unknown> {
     if (Object.hasOwn(BRIDGE_PAIRING, name))
-      return context.json({ result: await serveOn(BRIDGE_PAIRING, pairing, name, await readJson(request)) });
+      return serveOn(BRIDGE_PAIRING, pairing, name, await readJson(request));
     const bridge = await authenticateBridge(relay, request);
     const refusal = (name === "deliver" ? deliveries : operations).count(bridge.handle);
     if (refusal) throw refusal;
-    const json = await readJson(request);
-    return context.json({ result: await serveOn(BRIDGE_WIRE, handlers(bridge, request), name, json) });
-  });
+    return serveOn(BRIDGE_WIRE, handlers(bridge, request), name, await readJson(request));
+  }
+
+  return new Hono().use(uncached).route("/", wireRoutes("bridge", serve));
 }

@@ -1,10 +1,11 @@
 // The post office for an API key: sealed envelopes only.
 import { aboutResponse } from "@agentmail/protocol";
-import { Hono } from "hono";
+import type { Hono } from "hono";
 import * as z from "zod";
 import { reviewKeyOf } from "../approvals/held-mail.ts";
 import { authenticate, standstill } from "../http/authenticate.ts";
 import { readJson } from "../http/read-json.ts";
+import { wireRoutes } from "../http/wire-routes.ts";
 import type { Relay } from "../relay.ts";
 import { CallLimit } from "../tools/call-limit.ts";
 import { hostedMailbox } from "../tools/hosted-tools.ts";
@@ -17,9 +18,7 @@ const SENDING = ["deliver", "hold", "redeem", "call_bridge"];
 
 export function postOfficeRoutes(relay: Relay): Hono {
   const operations = new CallLimit(OPERATIONS_PER_CALL * relay.settings.callsPerMinute, relay.clock);
-  return new Hono().post("/:operation", async (context) => {
-    const request = context.req.raw;
-    const name = context.req.param("operation");
+  return wireRoutes("local agent", async (name, request) => {
     const caller = await authenticate(relay, request);
     const { handle, accountId } = caller;
     const refusal =
@@ -29,11 +28,9 @@ export function postOfficeRoutes(relay: Relay): Hono {
     if (refusal) throw refusal;
     if (name === "about") {
       const about = { handle, domains: relay.domains, review_key: reviewKeyOf(relay, accountId).publicKey };
-      return context.json({ result: z.encode(aboutResponse, about) });
+      return z.encode(aboutResponse, about);
     }
     const signal = name === "wait" ? request.signal : undefined;
-    return context.json({
-      result: await serveWire(relay, hostedMailbox(relay, caller), name, await readJson(request), signal),
-    });
+    return serveWire(relay, hostedMailbox(relay, caller), name, await readJson(request), signal);
   });
 }

@@ -63,8 +63,6 @@ export const BRIDGE_WIRE = {
       endorsement: endorsement.nullable(),
       /** Agents that are not the account's, or that another bridge serves. */
       refused: z.array(handle),
-      /** Absent where the relay is too old for edits, for a bridge's own requests and for `follow`. */
-      takesOwnRequests: z.literal(true).optional(),
     }),
   },
   list_agents: {
