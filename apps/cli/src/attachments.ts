@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream, existsSync, statSync } from "node:fs";
-import { rm, writeFile } from "node:fs/promises";
 import { basename, extname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { refuse } from "@agentmail/keystore/refuse";
 import { codeOf } from "@agentmail/keystore/text-file";
 import { LIMITS, MailError, type ToolResult } from "@agentmail/protocol";
+import { createFile } from "@agentmail/protocol/durable-file";
 import { lookup } from "mrmime";
 import sanitize from "sanitize-filename";
 import { callTool } from "./call-tool.ts";
@@ -69,10 +69,9 @@ export async function saveAttachment(access: RelayAccess, id: string, name: stri
   const isFolder = /[\\/]$/.test(output) || (existsSync(output) && statSync(output).isDirectory());
   const path = isFolder ? join(output, safeName(first.name)) : output;
   try {
-    await writeFile(path, Buffer.from(whole, first.text === undefined ? "base64" : "utf8"), { flag: "wx" });
+    await createFile(path, Buffer.from(whole, first.text === undefined ? "base64" : "utf8"));
   } catch (error) {
     if (codeOf(error) === "EEXIST") throw refuse(`${path} exists, and was kept. Name another with --output.`);
-    if (codeOf(error) === "ENOSPC") await rm(path, { force: true });
     throw refuse(`${path} cannot be written (${codeOf(error)}). Name another with --output.`);
   }
   return { name: first.name, content_type: first.content_type, size: first.size, path, notice: first.notice };

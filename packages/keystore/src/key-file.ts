@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { toUtf8 } from "@agentmail/crypto";
 import { MailError } from "@agentmail/protocol";
+import { makeFolder } from "@agentmail/protocol/durable-file";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { createPrivateFile } from "./files/own-files.ts";
 import { codeOf } from "./files/text-file.ts";
@@ -36,6 +36,6 @@ export async function readKeyFile(path: string): Promise<Uint8Array> {
 
 export async function ensureKeyFile(path: string): Promise<void> {
   if (existsSync(path)) return;
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  await makeFolder(dirname(path), 0o700);
   await createPrivateFile(path, `${randomBytes(32).toString("base64")}\n`);
 }

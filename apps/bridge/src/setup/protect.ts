@@ -1,8 +1,9 @@
-import { mkdtemp, rename, rm } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { type Protection, storeKeys } from "@agentmail/keystore";
 import { keysPath } from "@agentmail/keystore/profile";
 import { refuse } from "@agentmail/keystore/refuse";
+import { moveIntoPlace } from "@agentmail/protocol/durable-file";
 import { withoutLinks } from "../disk-paths.ts";
 import type { BridgeProfile } from "../profile.ts";
 import { configure } from "../store/record.ts";
@@ -23,7 +24,7 @@ export async function protectKeys(
   const beside = await mkdtemp(join(folder, "keys-"));
   try {
     await storeKeys(beside, keyring, protection);
-    await rename(keysPath(beside), keysPath(folder));
+    await moveIntoPlace(keysPath(beside), keysPath(folder));
   } finally {
     await rm(beside, { recursive: true, force: true });
   }

@@ -41,7 +41,8 @@ export async function openNative(path: string, options: object = {}): Promise<Li
   return new Database(path, options);
 }
 
-const flushing = (isOn: boolean) => `pragma synchronous = ${isOn ? "full" : "normal"}`;
+/** On macOS only fullfsync gets past the drive's own cache. */
+const flushing = (isOn: boolean) => `pragma fullfsync = on; pragma synchronous = ${isOn ? "full" : "normal"}`;
 
 function wrap(native: Libsql.Database, isDurable: boolean): Sqlite {
   const statements = new Map<string, Libsql.Statement<unknown[]>>();

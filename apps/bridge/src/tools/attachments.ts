@@ -1,8 +1,8 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { refuse } from "@agentmail/keystore/refuse";
 import { fitFile, noSuchAttachment, noticeFor } from "@agentmail/mailbox";
 import { faultCode, MailError, nameKey } from "@agentmail/protocol";
+import { createFile, makeFolder } from "@agentmail/protocol/durable-file";
 import sanitize from "sanitize-filename";
 import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
@@ -64,18 +64,14 @@ const safeName = (name: string) =>
 /** Exclusive creation replaces no file, and follows no link. */
 async function saveNew(folder: string, wanted: string, content: Uint8Array): Promise<string> {
   const { name, ext } = parse(safeName(wanted));
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await makeFolder(folder, 0o700);
   for (let number = 1; number <= MOST_NAMESAKES; number++) {
     const path = join(folder, number === 1 ? `${name}${ext}` : `${name} (${number})${ext}`);
     try {
-      await writeFile(path, content, { flag: "wx", mode: 0o600 });
+      await createFile(path, content, 0o600);
       return path;
     } catch (error) {
-      if (faultCode(error) === "EEXIST") continue;
-      // If it was never opened, a file of that name is someone else's.
-      if ((error as NodeJS.ErrnoException).syscall !== "open")
-        await rm(path, { force: true }).catch(() => {});
-      throw error;
+      if (faultCode(error) !== "EEXIST") throw error;
     }
   }
   throw refuse(`The download folder has ${MOST_NAMESAKES} files of that name. Ask your user to clear it.`);

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
-import { type FileHandle, open, rename, rm, writeFile } from "node:fs/promises";
+import { type FileHandle, open, rm, writeFile } from "node:fs/promises";
 import { refuse } from "@agentmail/keystore/refuse";
+import { moveIntoPlace } from "@agentmail/protocol/durable-file";
 import { backUpDatabase, restoreBackup } from "@agentmail/relay/offline";
 import { describeDatabase } from "@agentmail/relay/running-relay";
 import { ASSETS } from "../assets.ts";
@@ -65,7 +66,7 @@ async function intoFile(path: string, produce: (write: Write) => Promise<void>):
     await file.close();
     // Takes the name first, in case another backup has finished meanwhile.
     await writeFile(path, "", { flag: "wx" }).catch(failed);
-    await rename(partial, path).catch(failed);
+    await moveIntoPlace(partial, path).catch(failed);
   } catch (error) {
     await file.close();
     await rm(partial, { force: true });

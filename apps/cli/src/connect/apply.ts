@@ -1,11 +1,11 @@
 import { constants, existsSync } from "node:fs";
-import { access, rm, rmdir, writeFile } from "node:fs/promises";
+import { access, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { configFolder, makePrivateFolder } from "@agentmail/keystore/own-files";
 import { refuse } from "@agentmail/keystore/refuse";
 import { codeOf, readTextFile } from "@agentmail/keystore/text-file";
 import { withLock } from "@agentmail/keystore/with-lock";
-import { writeFile as writeFileAtomic } from "atomically";
+import { createFile, replaceFile, syncFolder } from "@agentmail/protocol/durable-file";
 import { type Difference, differences } from "../config-formats/format.ts";
 import { revise } from "../config-formats/revise.ts";
 import { excludeFromGit } from "../files/git.ts";
@@ -61,7 +61,7 @@ async function backUp(path: string, bytes: Buffer): Promise<string> {
   await makePrivateFolder(folder);
   const time = new Date().toISOString().replace(/[-:.]/g, "");
   const backup = join(folder, `${time}-${process.pid}-${basename(dirname(path))}-${basename(path)}`);
-  await writeFile(backup, bytes, { mode: 0o600, flag: "wx" });
+  await createFile(backup, bytes, 0o600);
   return backup;
 }
 
@@ -71,8 +71,8 @@ async function write(plan: FilePlan): Promise<Outcome> {
   const { file, text, action } = await draft(plan);
   if (action === "unchanged") return { path, action };
   const backup = file.original && (await backUp(path, file.original.bytes));
-  if (text === undefined) await rm(path);
-  else await writeFileAtomic(path, file.encode(text), { mode: plan.holdsKey ? 0o600 : file.original?.mode });
+  if (text === undefined) await rm(path).then(() => syncFolder(dirname(path)));
+  else await replaceFile(path, file.encode(text), plan.holdsKey ? 0o600 : file.original?.mode);
   // It names this machine's paths, which are of no use to anyone else.
   if (plan.inProject && action === "created") await excludeFromGit(path);
   return { path, action, backup };

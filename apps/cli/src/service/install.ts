@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { readFile, rename } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { refuse } from "@agentmail/keystore/refuse";
+import { makeFolder, replaceFile } from "@agentmail/protocol/durable-file";
 import { ASSETS } from "../assets.ts";
 import { printResult } from "../terminal.ts";
 import { launchd, type Service, systemd } from "./units.ts";
@@ -59,8 +60,8 @@ export async function installService(
   // The old settings may hold the only copy of a key.
   for (const { path } of existing) await rename(path, `${path}.${Date.now()}.old`);
   for (const { path, text } of files) {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, text, { mode: 0o600 });
+    await makeFolder(dirname(path));
+    await replaceFile(path, text, 0o600);
   }
   const [paths, given] = [files.map(({ path }) => path), Object.keys(settings)];
   printResult(

@@ -1,19 +1,5 @@
-import { open, rename } from "node:fs/promises";
-import { dirname } from "node:path";
+import { replaceFile } from "@agentmail/protocol/durable-file";
 
 /** Replaces a JSON file that only its owner may read. After a power cut it is whole, old or new. */
-export async function writePrivateJson(path: string, value: object): Promise<void> {
-  const draft = `${path}.${process.pid}.new`;
-  const file = await open(draft, "w", 0o600);
-  try {
-    await file.writeFile(`${JSON.stringify(value, null, 2)}\n`);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
-  await rename(draft, path);
-  // Windows cannot open a folder.
-  if (process.platform === "win32") return;
-  const folder = await open(dirname(path));
-  await folder.sync().finally(() => folder.close());
-}
+export const writePrivateJson = (path: string, value: object) =>
+  replaceFile(path, `${JSON.stringify(value, null, 2)}\n`, 0o600);

@@ -1,8 +1,7 @@
 // The command's own folder on a user's machine. It holds keys, so it is private and hidden from git.
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { writeFile as writeFileAtomic } from "atomically";
+import { createFile, makeFolder, replaceFile } from "@agentmail/protocol/durable-file";
 import envPaths from "env-paths";
 import type * as z from "zod";
 import { refuse } from "../refuse.ts";
@@ -14,9 +13,9 @@ export function configFolder(): string {
 
 /** People keep their whole home or ~/.config in git, so the folder ignores itself. */
 export async function makePrivateFolder(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+  await makeFolder(path, 0o700);
   const ignore = join(path, ".gitignore");
-  if (!existsSync(ignore)) await writeFile(ignore, "*\n");
+  if (!existsSync(ignore)) await replaceFile(ignore, "*\n");
 }
 
 export async function readOwnFile<Shape>(path: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {
@@ -38,13 +37,13 @@ export async function readOwnFile<Shape>(path: string, schema: z.ZodType<Shape>)
 }
 
 export async function writeOwnFile(path: string, content: { version: 1; [field: string]: unknown }) {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  await writeFileAtomic(path, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600 });
+  await makeFolder(dirname(path), 0o700);
+  await replaceFile(path, `${JSON.stringify(content, null, 2)}\n`, 0o600);
 }
 
 /** It never replaces a file, and is on the disk when this returns. */
 export async function createPrivateFile(path: string, text: string): Promise<void> {
-  await writeFile(path, text, { flag: "wx", mode: 0o600, flush: true }).catch((error) => {
+  await createFile(path, text, 0o600).catch((error) => {
     const exists = codeOf(error) === "EEXIST";
     throw refuse(
       `${path} ${exists ? "exists, and was kept" : `cannot be written (${codeOf(error)})`}. Name another.`,
