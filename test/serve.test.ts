@@ -42,7 +42,7 @@ it("a first start makes secrets, an owner and an agent; after a crash the next f
   expect(first.output.stdout).toContain(
     `claude mcp add --transport http agentmail ${first.url}/mcp --header "Authorization: Bearer ${first.firstKey}"`,
   );
-  expect(first.output.stdout).toMatch(/^.*trials and one person.*Postgres.*power cut\.$/m);
+  expect(first.output.stdout).toContain(`Its data is in ${env.DATA_DIR}`);
   if (process.platform !== "win32") {
     for (const name of ["secrets.json", "running", "database"]) {
       expect(statSync(join(env.DATA_DIR, name)).mode & 0o077).toBe(0);

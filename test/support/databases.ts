@@ -58,7 +58,8 @@ export function copyEmbeddedDatabase(folder) {
 }
 
 export async function openTestDatabase(driver) {
-  if (driver === "pglite") return openEmbedded(copyEmbeddedDatabase(join(scratchFolder(), "database")));
+  if (driver === "pglite")
+    return openEmbedded(copyEmbeddedDatabase(join(scratchFolder(), "database")), { durable: false });
   const url = await createPostgresDatabase();
   return { ...connectToPostgres(url), url };
 }

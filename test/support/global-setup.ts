@@ -21,7 +21,7 @@ export default async function setUp(project) {
   delete process.env.NODE_EXTRA_CA_CERTS;
   const scratch = mkdtempSync(join(tmpdir(), "agentmail-test-"));
   project.provide("scratch", scratch);
-  await migrateAndClose(await openEmbedded(join(scratch, "template")));
+  await migrateAndClose(await openEmbedded(join(scratch, "template"), { durable: false }));
 
   if (!findVectors()) console.warn('Skipping "the published vectors": set TEST_VECTORS_DIR to run them.');
   if (!findChromium())

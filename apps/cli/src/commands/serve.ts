@@ -21,12 +21,7 @@ export async function runServe(options: { host?: string; port?: string; quiet?: 
   });
 
   const lines = [`AgentMail Relay is listening on ${publicUrl}`];
-  if (embeddedIn) {
-    lines.push(
-      `Its data is in ${embeddedIn}`,
-      "The embedded database suits trials and one person; use Postgres (DATABASE_URL) for mail that must survive a power cut.",
-    );
-  }
+  if (embeddedIn) lines.push(`Its data is in ${embeddedIn}`);
   if (firstAgent) {
     lines.push(
       "",

@@ -3,7 +3,7 @@ import { nodePrimitives } from "@agentmail/crypto/node";
 import { findOwner, listPasskeys } from "@agentmail/db";
 import { migrate } from "@agentmail/db/migrate";
 import { nodeFetchPublic } from "@agentmail/outbound/node";
-import { createLog } from "@agentmail/protocol";
+import { createLog, faultCode } from "@agentmail/protocol";
 import { createAgent } from "../agents/create-agent.ts";
 import { createApp } from "../app.ts";
 import type { Environment } from "../environment.ts";
@@ -133,13 +133,19 @@ export async function serve(
       log.fault("data_dir.unwritable", error);
     }
 
-    const welcoming = await welcome(relay, audience);
+    const welcoming = await welcome(relay, audience).catch((error) => {
+      // A full disk has no room for a sign-in link, but the mail on it can be read.
+      if (faultCode(error) !== "53100") throw error;
+      log.fault("welcome.failed", error);
+      return { firstAgent: null, ownerLink: null };
+    });
     listener.serve(
       createApp(relay).route("/v1/local", localRoutes(relay, { token, storage, dataDir })).fetch,
     );
     return { publicUrl, embeddedIn: relay.isEmbedded ? dataDir : null, ...welcoming, stop };
   } catch (error) {
     await stop();
+    if (!settings.databaseUrl && faultCode(error) === "53100") unusableFolder(dataDir)(error);
     throw error;
   }
 }

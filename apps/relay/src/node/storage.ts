@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { type Connection, DatabaseSetupError } from "@agentmail/db";
 import { lockFolder } from "@agentmail/db/folder-lock";
 import { faultCode } from "@agentmail/protocol";
+import { makeFolder } from "@agentmail/protocol/durable-file";
 import { StartupError } from "../environment.ts";
 import type { Settings } from "../settings.ts";
 
@@ -81,8 +81,17 @@ async function postgresStorage(url: string): Promise<Storage> {
   };
 }
 
+/** Explains a full disk itself, and leaves every other fault to `explain`. */
+const explainingIn = (dataDir: string, explain: (code: string) => string) =>
+  explaining((code) =>
+    ["ENOSPC", "EDQUOT", "53100"].includes(code)
+      ? `The disk that holds ${dataDir} is full, so free some space on it and try again.`
+      : explain(code),
+  );
+
 export const unusableFolder = (dataDir: string) =>
-  explaining(
+  explainingIn(
+    dataDir,
     (code) =>
       `The data folder ${dataDir} cannot be used (${code}), so set DATA_DIR to a local folder that this user may write.`,
   );
@@ -90,7 +99,7 @@ export const unusableFolder = (dataDir: string) =>
 export const embeddedFolder = (dataDir: string) => join(dataDir, "database");
 
 async function embeddedStorage(dataDir: string): Promise<Storage> {
-  await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch(unusableFolder(dataDir));
+  await makeFolder(dataDir, 0o700).catch(unusableFolder(dataDir));
   const unlock = await lockFolder(dataDir).catch(unusableFolder(dataDir));
   if (!unlock) {
     throw new StartupError(
@@ -99,9 +108,10 @@ async function embeddedStorage(dataDir: string): Promise<Storage> {
   }
 
   const folder = embeddedFolder(dataDir);
-  const unusable = explaining(
+  const unusable = explainingIn(
+    dataDir,
     (code) =>
-      `The embedded database in ${folder} cannot be used (${code}), so check the disk's free space or restore it from a backup.`,
+      `The embedded database in ${folder} cannot be used (${code}), so check the disk or restore it from a backup.`,
   );
   let only: Connection | undefined;
   async function connect(): Promise<Connection> {

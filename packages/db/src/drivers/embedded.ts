@@ -1,46 +1,108 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { PGlite } from "@electric-sql/pglite";
+import { moveIntoPlace, syncTree } from "@agentmail/protocol/durable-file";
+import type { PGlite } from "@electric-sql/pglite";
 import { drizzle } from "drizzle-orm/pglite";
 import { type Connection, DatabaseSetupError } from "../database.ts";
 import { withHeldSnapshot } from "../snapshot/cursors.ts";
+import { type Engine, startEngine } from "./embedded-engine.ts";
+import { reserveIn } from "./embedded-reserve.ts";
 
-/** Made aside and then renamed, so that an interrupted first start leaves no half-made database. */
-async function create(folder: string): Promise<void> {
+/** Between two tries to start a crashed Postgres, each of which holds up the process, or to refill the reserve. */
+const RETRY_MS = 3_000;
+
+/** Made aside, synced and then renamed, so that an interrupted first start leaves no half-made database. */
+async function create(folder: string, durable: boolean): Promise<void> {
   const draft = `${folder}.new`;
-  await rm(draft, { recursive: true, force: true });
+  const removeDraft = () => rm(draft, { recursive: true, force: true });
+  await removeDraft();
   // PGlite makes its files writable by everyone, so the folder has to keep others out.
   await mkdir(draft, { mode: 0o700 });
-  const client = await PGlite.create(draft);
-  await client.close();
-  await rename(draft, folder);
+  try {
+    const { client } = await startEngine(draft, reserveIn(draft), false);
+    await client.close();
+    if (durable) await syncTree(draft);
+    await moveIntoPlace(draft, folder);
+  } finally {
+    await removeDraft();
+  }
 }
 
-/** The caller holds the folder's lock: PGlite has none, and two processes on one folder lose rows. */
-export async function openEmbedded(folder: string): Promise<Connection> {
+/** After a crash, the next statement starts Postgres again, which replays its log. */
+async function keepRunning(start: () => Promise<Engine>) {
+  let engine = await start();
+  let restart: Promise<void> | undefined;
+  let isClosed = false;
+
+  async function startAgain(): Promise<void> {
+    try {
+      engine = await start();
+      restart = undefined;
+    } catch (error) {
+      setTimeout(() => (restart = undefined), RETRY_MS).unref();
+      throw error;
+    }
+  }
+
+  return {
+    async client(): Promise<PGlite> {
+      if (engine.hasCrashed() && !isClosed) {
+        restart ??= startAgain();
+        await restart;
+      }
+      return engine.client;
+    },
+    async close(): Promise<void> {
+      isClosed = true;
+      await restart?.catch(() => {});
+      if (!engine.hasCrashed()) await engine.client.close();
+    },
+  };
+}
+
+/**
+ * The caller holds the folder's lock: PGlite has none, and two processes on one folder lose rows.
+ * A database that will be thrown away need not be `durable`: it then syncs nothing, and keeps no reserve.
+ */
+export async function openEmbedded(folder: string, { durable = true } = {}): Promise<Connection> {
   // By default V8 also optimises what Postgres runs only to start, which makes that take half as long again.
   setFlagsFromString("--wasm-tiering-budget=100000000");
-  if (!existsSync(folder)) await create(folder);
+  if (!existsSync(folder)) await create(folder, durable);
   // Without this file PGlite would make a new database on top of the old one.
   if (!existsSync(join(folder, "PG_VERSION"))) {
     throw new DatabaseSetupError(
       `The embedded database in ${folder} is incomplete (it has no PG_VERSION), so restore the folder from a backup, or move it away to start afresh.`,
     );
   }
-  const client = await PGlite.create(folder);
-  // Statistics are stale between two runs of maintain, and these scans then read a whole mailbox for one page.
-  await client.exec("set enable_bitmapscan = off; set enable_seqscan = off");
-  const db = drizzle(client);
+  const reserve = reserveIn(folder);
+  const postgres = await keepRunning(() => startEngine(folder, reserve, durable));
+  const run = async (statement: string) => void (await (await postgres.client()).exec(statement));
+
+  // A checkpoint lets the log use its old files again, so that on a full disk it needs no new ones.
+  async function mendReserve(): Promise<void> {
+    if (!reserve.isShort()) return;
+    await run("checkpoint");
+    reserve.fill();
+  }
+  if (durable) reserve.fill();
+  const mending = durable ? setInterval(() => mendReserve().catch(() => {}), RETRY_MS).unref() : undefined;
+
+  const client: Pick<PGlite, "query" | "transaction"> = {
+    query: async (...statement) => (await postgres.client()).query(...statement),
+    transaction: async (work) => (await postgres.client()).transaction(work),
+  };
+  // Drizzle calls only those two.
+  const db = drizzle({ client: client as PGlite });
   return {
     db,
     // PGlite runs no autovacuum and no checkpointer.
-    async maintain() {
-      await client.exec("vacuum (analyze)");
-      await client.exec("checkpoint");
-    },
+    maintain: () => run("vacuum (analyze)").finally(() => run("checkpoint")),
     snapshot: (read) => withHeldSnapshot(db, read),
-    close: () => client.close(),
+    close() {
+      clearInterval(mending);
+      return postgres.close();
+    },
   };
 }
