@@ -5,6 +5,7 @@ import { once } from "node:events";
 import {
   chmodSync,
   chownSync,
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -268,6 +269,13 @@ export async function startDovecot({
       const imap = await client(who);
       await imap.mailboxOpen(folder.split("/"));
       await imap.logout();
+    },
+
+    /** Copies an inbox that another server wrote, with its UIDs, for a user who has not signed in yet. */
+    plant(who: Who, source: string): void {
+      const path = madeMaildir(who, "INBOX");
+      cpSync(source, path, { recursive: true });
+      for (const name of readdirSync(path, { recursive: true, encoding: "utf8" })) own(join(path, name));
     },
 
     /** As a lost index does: the messages are numbered anew from 1. It restarts the server. */

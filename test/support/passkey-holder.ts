@@ -42,10 +42,17 @@ export async function enrol(person: Person, headers?: Headers) {
     { name: "A passkey", credential },
     headers,
   );
+  return Object.assign(holderOf(person, origin, authenticator), { recovery_codes });
+}
 
+/** For a passkey that is enrolled already. */
+export function holderOf(
+  person: Person,
+  origin: string,
+  authenticator: ReturnType<typeof softAuthenticator>,
+) {
   const holder = {
     authenticator,
-    recovery_codes,
     /** The headers of a request that follows a passkey check. */
     async check() {
       const credential = authenticator.get(await person.ok<Challenge>("POST", "/passkey-check/options"));

@@ -21,6 +21,12 @@ export function cleanEnvironment(env: Environment = {}): Environment {
   };
 }
 
+/** The variables that set the clock of a Node process to this time, from which it runs on. */
+export const clockAt = (time: number): Environment => ({
+  NODE_OPTIONS: `--import ${new URL("shifted-clock.mjs", import.meta.url)}`,
+  CLOCK_SHIFT_MS: String(time - Date.now()),
+});
+
 export interface Launch {
   env?: Environment;
   cwd?: string;

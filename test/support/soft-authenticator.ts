@@ -1,5 +1,12 @@
 // A passkey in software, for the answers that no real authenticator would give.
-import { createHash, generateKeyPairSync, randomBytes, sign } from "node:crypto";
+import {
+  createHash,
+  createPrivateKey,
+  generateKeyPairSync,
+  type JsonWebKey,
+  randomBytes,
+  sign,
+} from "node:crypto";
 import { isoCBOR } from "@simplewebauthn/server/helpers";
 
 const [PRESENT, VERIFIED, HAS_CREDENTIAL] = [0x01, 0x04, 0x40];
@@ -15,10 +22,18 @@ export interface Faults {
 
 type Cbor = Parameters<typeof isoCBOR.encode>[0];
 
-export function softAuthenticator(ownOrigin: string) {
-  const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  const id = randomBytes(16);
-  let uses = 0;
+export interface SavedPasskey {
+  id: string;
+  key: JsonWebKey;
+  uses: number;
+}
+
+export function softAuthenticator(ownOrigin: string, saved?: SavedPasskey) {
+  const privateKey = saved
+    ? createPrivateKey({ key: saved.key, format: "jwk" })
+    : generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey;
+  const id = saved ? Buffer.from(saved.id, "base64url") : randomBytes(16);
+  let uses = saved?.uses ?? 0;
 
   function answer(
     type: string,
@@ -43,6 +58,7 @@ export function softAuthenticator(ownOrigin: string) {
   });
 
   return {
+    save: (): SavedPasskey => ({ id: text(id), key: privateKey.export({ format: "jwk" }), uses }),
     create(
       { challenge }: { challenge: string },
       {
@@ -52,7 +68,7 @@ export function softAuthenticator(ownOrigin: string) {
       }: Faults & { format?: string; statement?: Map<string, Cbor> } = {},
     ) {
       const { clientData, authData } = answer("webauthn.create", challenge, HAS_CREDENTIAL, faults);
-      const { x = "", y = "" } = publicKey.export({ format: "jwk" });
+      const { x = "", y = "" } = privateKey.export({ format: "jwk" });
       const cose = new Map<number, Cbor>([
         [1, 2],
         [3, -7],
