@@ -1,11 +1,12 @@
 -- Whole sends in one round trip and one commit, so that no mailbox stays locked across the network. No two
 -- of the messages may share a sender or a recipient, which lets each be checked as if it were alone.
--- Returns an outcome for each message, followed by its cause: a recipient, the daily limit, or for "loop" a
--- recipient and the seconds to wait. "stored hooked" says that webhooks were queued.
+-- Returns an outcome for each message, followed by its cause: a recipient or the daily limit. "loop" adds the
+-- seconds to wait, and "full" the share that has no room. "stored hooked" says that webhooks were queued.
 -- Unless p_wait, a message that needs a locked mailbox is "busy" and holds up no other.
 CREATE FUNCTION agentmail.deliver(
-  p_now timestamptz, p_wait boolean, p_quota bigint, p_stranger_share float8, p_daily_limit bigint,
-  p_loop_limit bigint, p_loop_seconds integer,
+  p_now timestamptz, p_wait boolean, p_quota bigint, p_daily_limit bigint, p_loop_limit bigint, p_loop_seconds integer,
+  -- Parts of a quota.
+  p_stranger_share float8, p_stranger_account_share float8, p_own_share float8, p_question_share float8,
   -- One element for each message.
   p_actors text[], p_ids uuid[], p_thread_ids uuid[], p_parent_ids uuid[], p_sizes integer[],
   p_headers bytea[], p_commitments bytea[], p_part_hashes bytea[], p_signatures bytea[], p_summaries bytea[],
@@ -20,7 +21,10 @@ CREATE FUNCTION agentmail.deliver(
 SET lock_timeout = '3s' SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 DECLARE
+  -- Another relay's clock may be a little ahead. A time beyond this was stamped by a wrong one, and counts for nothing.
+  v_horizon timestamptz := p_now + interval '5 minutes';
   v_today date := (p_now AT TIME ZONE 'UTC')::date;
+  v_last_day date := (v_horizon AT TIME ZONE 'UTC')::date;
   v_locked text[];
   v_refusals text[];
   v_from_stranger boolean[];
@@ -28,10 +32,11 @@ DECLARE
   v_send_numbers bigint[];
   v_outcomes text[];
   v_accounts uuid[];
-  v_over_quota text[];
+  v_charged integer[];
   v_hooked uuid[];
   v_sender text;
-  v_oldest uuid;
+  v_answered uuid;
+  v_position integer;
 BEGIN
   IF p_wait THEN
     v_locked := ARRAY(SELECT handle FROM agentmail.mailboxes WHERE handle = ANY (p_senders || p_recipients)
@@ -53,11 +58,14 @@ BEGIN
         WHEN agent.key_id <> r.key_id THEN 'stale_key'
         WHEN brake.until > p_now
           THEN 'loop ' || r.handle || ' ' || ceil(extract(epoch FROM brake.until - p_now))
-        WHEN box.received_bytes + p_sizes[r.position] > coalesce(box.quota_bytes, p_quota)
-          THEN 'mailbox_full ' || r.handle
-        WHEN tie.from_stranger
-          AND box.stranger_bytes + p_sizes[r.position] > coalesce(box.quota_bytes, p_quota) * p_stranger_share
-          THEN 'strangers_full ' || r.handle
+        WHEN size > CASE WHEN tie.from_stranger THEN room.account ELSE room.mailbox END THEN 'too_large ' || r.handle
+        WHEN box.received_bytes + size > room.mailbox THEN 'full ' || r.handle || ' mailbox'
+        WHEN NOT tie.from_stranger OR box.stranger_bytes + size <= room.account THEN NULL
+        WHEN size + (
+          SELECT sum(bytes) FROM agentmail.strangers known WHERE known.handle = r.handle
+            AND (SELECT account_id FROM agentmail.agents WHERE handle = known.sender) = sender.account_id
+        ) > room.account THEN 'full ' || r.handle || ' account'
+        WHEN box.stranger_bytes + size > room.strangers THEN 'full ' || r.handle || ' strangers'
       END ORDER BY r.n),
       array_agg(tie.from_stranger ORDER BY r.n),
       array_agg(tie.is_new_contact ORDER BY r.n),
@@ -73,6 +81,13 @@ BEGIN
         sender.account_id IS NOT NULL
           AND (SELECT 1 FROM agentmail.contacts WHERE handle = sender.handle AND peer = r.handle) IS NULL
       OFFSET 0) AS tie (from_stranger, is_new_contact),
+    -- How far this sender may fill the mailbox, its strangers' share, and its own account's part of that.
+    LATERAL (SELECT p_sizes[r.position], coalesce(box.quota_bytes, CASE WHEN box.handle IS NOT NULL THEN p_quota END))
+      AS given (size, quota),
+    LATERAL (SELECT quota * CASE WHEN sender.account_id <> agent.account_id THEN 1 - p_own_share ELSE 1 END,
+        quota * p_stranger_share,
+        quota * CASE WHEN sender.account_id IS NULL THEN p_stranger_share ELSE p_stranger_account_share END)
+      AS room (mailbox, strangers, account),
     -- This message's number within its pair; null where nothing is counted.
     LATERAL (SELECT CASE WHEN p_loop_limit > 0 AND sender.account_id IS NOT NULL THEN 1 + coalesce((
         SELECT number FROM agentmail.recent_sends recent WHERE recent.sender = sender.handle AND recipient = r.handle
@@ -80,7 +95,8 @@ BEGIN
       OFFSET 0) AS send (number),
     LATERAL (SELECT CASE WHEN send.number > p_loop_limit THEN (
         SELECT at + make_interval(secs => p_loop_seconds) FROM agentmail.recent_sends recent
-        WHERE recent.sender = sender.handle AND recipient = r.handle AND number = send.number - p_loop_limit) END
+        WHERE recent.sender = sender.handle AND recipient = r.handle AND number = send.number - p_loop_limit
+          AND at <= v_horizon) END
       OFFSET 0) AS brake (until);
 
   SELECT array_agg(CASE
@@ -92,7 +108,7 @@ BEGIN
           OR (SELECT true FROM agentmail.spent_ids WHERE id = m.id)) THEN 'duplicate'
         WHEN agent.deleted_at IS NOT NULL THEN 'no_agent ' || m.sender
         WHEN agent.key_id IS DISTINCT FROM m.key_id THEN 'stale_key'
-        WHEN box.send_day >= v_today AND box.sends >= nullif(coalesce(box.daily_limit, p_daily_limit), 0)
+        WHEN box.send_day BETWEEN v_today AND v_last_day AND box.sends >= nullif(coalesce(box.daily_limit, p_daily_limit), 0)
           THEN 'daily_limit ' || coalesce(box.daily_limit, p_daily_limit)
         -- Only a party to a thread may add to it. A built-in agent answers what it just got.
         WHEN box.handle IS NOT NULL AND m.parent_id IS NOT NULL AND m.thread_id IS DISTINCT FROM (
@@ -102,6 +118,11 @@ BEGIN
           SELECT 1 FROM agentmail.copies
           WHERE thread_id = m.thread_id AND handle = m.sender AND deleted_at IS NULL LIMIT 1
         ) IS NULL THEN 'no_thread'
+        -- An open question is never trimmed, so their room is limited here.
+        WHEN box.question_bytes > 0
+          AND box.question_bytes + p_sizes[m.n] > coalesce(box.quota_bytes, p_quota) * p_question_share
+          AND (SELECT bool_or(awaited) FROM unnest(p_positions, p_awaited) AS r (position, awaited) WHERE position = m.n)
+          THEN 'questions_full'
         ELSE coalesce((
           SELECT refusal FROM unnest(p_positions, v_refusals) AS r (position, refusal)
           WHERE r.position = m.n AND refusal IS NOT NULL LIMIT 1
@@ -139,8 +160,9 @@ BEGIN
         received_bytes = box.received_bytes + added.received_bytes,
         stranger_bytes = box.stranger_bytes + added.stranger_bytes,
         sent_bytes = box.sent_bytes + added.sent_bytes,
-        sends = CASE WHEN send_day >= v_today THEN sends ELSE 0 END + added.sent,
-        send_day = greatest(send_day, v_today)
+        sends = CASE WHEN send_day BETWEEN v_today AND v_last_day THEN sends ELSE 0 END + added.sent,
+        send_day = CASE WHEN send_day BETWEEN v_today AND v_last_day THEN send_day ELSE v_today END,
+        default_quota = CASE WHEN added.sent > 0 THEN p_quota ELSE default_quota END
       FROM (
         SELECT handle, count(*) FILTER (WHERE NOT outgoing) AS received, count(*) FILTER (WHERE outgoing) AS sent,
           sum(size * (NOT outgoing)::integer) AS received_bytes,
@@ -149,7 +171,7 @@ BEGIN
         FROM new_copies GROUP BY handle
       ) added
       WHERE box.handle = added.handle
-      RETURNING box.handle, box.last_seq, added.sent, box.sent_bytes > coalesce(box.quota_bytes, p_quota) AS over_quota
+      RETURNING box.handle, box.last_seq, added.sent
   ), stored_messages AS (
     INSERT INTO agentmail.messages (id, header, commitment, part_hashes, signature, summary, body)
       SELECT id, header, commitment, part_hashes, signature, summary, body FROM accepted
@@ -189,25 +211,38 @@ BEGIN
       WHERE idempotency_key IS NOT NULL
   ), audited AS (
     INSERT INTO agentmail.audit_log (at, account_id, handle, actor, action, target, peers)
-      SELECT p_now, account_id, sender, actor, 'message.send', id,
+      SELECT p_now, account_id, sender, actor, 'message.send', id::text,
         ARRAY(SELECT handle FROM recipients WHERE position = m.n)
       FROM accepted m
   )
-  SELECT ARRAY(SELECT handle FROM counted WHERE sent > 0 AND over_quota), ARRAY(SELECT message_id FROM hooked)
-    INTO v_over_quota, v_hooked;
+  SELECT ARRAY(SELECT message_id FROM hooked), ARRAY(
+      SELECT position FROM recipients WHERE v_outcomes[position] = 'stored' GROUP BY position
+      HAVING bool_or(awaited) OR NOT bool_or(handle = ANY (v_locked)))
+    INTO v_hooked, v_charged;
+
+  -- A question counts against its sender from the start, as does mail to a built-in agent, which keeps no copy.
+  FOREACH v_position IN ARRAY v_charged LOOP
+    PERFORM agentmail.settle_message(p_ids[v_position], p_senders[v_position]);
+    PERFORM agentmail.trim_sent(p_now, p_senders[v_position]);
+  END LOOP;
 
   -- A reply to a question answers that one. Any other message in a thread answers all of its questions.
   FOR i IN 1 .. cardinality(p_recipients) LOOP
     CONTINUE WHEN p_thread_ids[p_positions[i]] = p_ids[p_positions[i]] OR v_outcomes[p_positions[i]] <> 'stored';
     v_sender := p_senders[p_positions[i]];
     -- The casts keep the planner on the index of open questions, and off the whole thread's.
-    UPDATE agentmail.copies SET awaits = array_remove(awaits, v_sender)
+    FOR v_answered IN UPDATE agentmail.copies SET awaits = array_remove(awaits, v_sender)
       WHERE handle = p_recipients[i] AND awaits <> '{}' AND deleted_at IS NULL AND v_sender = ANY (awaits)
         AND thread_id::text = p_thread_ids[p_positions[i]]::text AND message_id <> ALL (p_ids)
         AND message_id::text = coalesce((
           SELECT parent.message_id FROM agentmail.copies parent
           WHERE parent.message_id = p_parent_ids[p_positions[i]] AND parent.handle = p_recipients[i]
-            AND parent.outgoing AND parent.awaits IS NOT NULL), message_id)::text;
+            AND parent.outgoing AND parent.awaits IS NOT NULL), message_id)::text
+      RETURNING message_id
+    LOOP
+      PERFORM agentmail.settle_message(v_answered, p_recipients[i]);
+      PERFORM agentmail.trim_sent(p_now, p_recipients[i]);
+    END LOOP;
   END LOOP;
 
   -- Writing to a stranger makes it a contact, and takes its earlier mail out of the strangers' share.
@@ -218,20 +253,17 @@ BEGIN
     WITH befriended AS (
       DELETE FROM agentmail.strangers WHERE handle = v_sender AND sender = p_recipients[i] RETURNING bytes
     )
-    UPDATE agentmail.mailboxes SET stranger_bytes = stranger_bytes - befriended.bytes
+    UPDATE agentmail.mailboxes SET stranger_bytes = stranger_bytes - befriended.bytes,
+        refused_seq = CASE WHEN refused_sender <> p_recipients[i] THEN refused_seq END
       FROM befriended WHERE handle = v_sender;
   END LOOP;
 
-  -- The oldest sent copies make room, but never the one just made.
-  FOREACH v_sender IN ARRAY v_over_quota LOOP
-    LOOP
-      SELECT (SELECT message_id FROM agentmail.copies
-          WHERE handle = v_sender AND outgoing AND deleted_at IS NULL AND seq < box.last_seq ORDER BY seq LIMIT 1)
-        INTO v_oldest FROM agentmail.mailboxes box
-        WHERE handle = v_sender AND sent_bytes > coalesce(quota_bytes, p_quota);
-      EXIT WHEN v_oldest IS NULL;
-      PERFORM agentmail.discard_copies('relay', p_now, 'message.evict', v_sender, ARRAY[v_oldest], true, NULL);
-    END LOOP;
+  -- A mailbox that turned a message away is told so, once until it makes room. The new number wakes its waiters.
+  FOR i IN 1 .. cardinality(p_recipients) LOOP
+    CONTINUE WHEN (v_refusals[i] LIKE 'full %' AND v_outcomes[p_positions[i]] LIKE 'full %') IS NOT TRUE;
+    UPDATE agentmail.mailboxes SET last_seq = last_seq + 1, refused_seq = last_seq + 1, refused_at = p_now,
+        refused_sender = p_senders[p_positions[i]]
+      WHERE handle = p_recipients[i] AND refused_seq IS NULL;
   END LOOP;
 
   FOR i IN 1 .. cardinality(p_ids) LOOP

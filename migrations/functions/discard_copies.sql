@@ -1,3 +1,5 @@
+-- Deletes an agent's live copies, and returns how many there were. It locks the senders' mailboxes too, because a
+-- message that its last recipient deletes starts to count against its sender.
 CREATE FUNCTION agentmail.discard_copies(
   p_actor text, p_now timestamptz, p_action text, p_handle text, p_ids uuid[], p_outgoing boolean,
   p_spares_read_since timestamptz
@@ -8,15 +10,21 @@ DECLARE
   v_copy record;
   v_from_stranger boolean;
   v_discarded integer := 0;
+  v_sender text;
+  v_senders text[] := ARRAY(
+    SELECT DISTINCT (SELECT sender FROM agentmail.copies WHERE message_id = id AND handle = p_handle AND NOT outgoing)
+    FROM unnest(p_ids) AS id);
 BEGIN
-  PERFORM FROM agentmail.mailboxes WHERE handle = p_handle FOR NO KEY UPDATE;
+  PERFORM FROM agentmail.mailboxes WHERE handle = ANY (v_senders || p_handle) ORDER BY handle FOR NO KEY UPDATE;
   FOREACH v_id IN ARRAY p_ids LOOP
     FOR v_copy IN
       SELECT outgoing, size, unread, sender, read_at, deleted_at FROM agentmail.copies
       WHERE message_id = v_id AND handle = p_handle
     LOOP
       CONTINUE WHEN v_copy.deleted_at IS NOT NULL OR v_copy.outgoing <> p_outgoing
-        OR v_copy.read_at >= p_spares_read_since;
+        OR v_copy.read_at >= p_spares_read_since
+        -- It arrived after the locks were chosen.
+        OR v_copy.sender <> ALL (array_remove(v_senders, NULL) || p_handle);
 
       UPDATE agentmail.copies SET deleted_at = p_now, unread = false
         WHERE message_id = v_id AND handle = p_handle AND outgoing = v_copy.outgoing;
@@ -27,12 +35,17 @@ BEGIN
           unread = unread - v_copy.unread::integer,
           received_bytes = received_bytes - CASE WHEN v_copy.outgoing THEN 0 ELSE v_copy.size END,
           stranger_bytes = stranger_bytes - CASE WHEN v_from_stranger THEN v_copy.size ELSE 0 END,
-          sent_bytes = sent_bytes - CASE WHEN v_copy.outgoing THEN v_copy.size ELSE 0 END
+          sent_bytes = sent_bytes - CASE WHEN v_copy.outgoing THEN v_copy.size ELSE 0 END,
+          refused_seq = CASE WHEN v_copy.outgoing OR v_copy.size = 0 THEN refused_seq END
         WHERE handle = p_handle;
+      PERFORM agentmail.settle_message(v_id, v_copy.sender);
       INSERT INTO agentmail.audit_log (at, account_id, handle, actor, action, target)
-        SELECT p_now, account_id, handle, p_actor, p_action, v_id FROM agentmail.agents WHERE handle = p_handle;
+        SELECT p_now, account_id, handle, p_actor, p_action, v_id::text FROM agentmail.agents WHERE handle = p_handle;
       v_discarded := v_discarded + 1;
     END LOOP;
+  END LOOP;
+  FOREACH v_sender IN ARRAY array_remove(v_senders, NULL) LOOP
+    PERFORM agentmail.trim_sent(p_now, v_sender);
   END LOOP;
   RETURN v_discarded;
 END $$;

@@ -1,6 +1,6 @@
--- mark_copies, discard_copies and deliver are the only writers of live copies and of mailbox counters. Each
--- locks its mailboxes before it touches a copy. Their plans are made once for each connection, perhaps while
--- the tables are still empty, which is why sequential scans are ruled out.
+-- Ends the unread state of received copies. Returns how many changed.
+-- Like discard_copies and deliver, it locks its mailboxes before it touches a copy. Their plans are made once for each
+-- connection, perhaps while the tables are still empty, which is why sequential scans are ruled out.
 CREATE FUNCTION agentmail.mark_copies(
   p_actor text, p_now timestamptz, p_handle text, p_ids uuid[], p_read boolean
 ) RETURNS integer LANGUAGE plpgsql

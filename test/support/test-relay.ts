@@ -4,7 +4,7 @@ import { createKeyring, publishEpoch, wrapWithPassphrase } from "@agentmail/cryp
 import { wasmArgon2id } from "@agentmail/crypto/argon2-wasm";
 import { noblePrimitives } from "@agentmail/crypto/noble";
 import { nodePrimitives } from "@agentmail/crypto/node";
-import { findInconsistencies } from "@agentmail/db";
+import { findInconsistencies, updateRetention } from "@agentmail/db";
 import { nodeFetchPublic } from "@agentmail/outbound/node";
 import { ALL_TOOLS, createLog, ERROR_CATALOGUE, LIMITS } from "@agentmail/protocol";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
@@ -87,6 +87,12 @@ export function useRelay(driver, env = {}, openDatabase = openTestDatabase) {
     tampered: false,
     query: (statement) => query(world.db, statement),
     dump: () => dumpRows(world.db),
+
+    /** Moves the clock as if the relay had run all along. A bare jump is a gap, after which nothing expires for a day. */
+    async runFor(ms) {
+      world.now += ms;
+      await updateRetention(world.db, (state) => ({ state: { ...state, appliedAt: world.now } }));
+    },
 
     /** Another relay on the same database. */
     async instance(overrides = {}, parts = {}) {

@@ -9,6 +9,12 @@ export const noSuchAttachment = (name: string) =>
     `The message has no attachment named ${quote(name)}. Take a name from read_message.`,
   );
 
+const trimmedAway = () =>
+  new MailError(
+    "NOT_FOUND",
+    "This sent message is trimmed: its files were removed to make room, after its recipients had deleted it. They cannot be brought back.",
+  );
+
 export async function openAttachment(mailbox: Mailbox, id: string, name: string) {
   return attachmentOf(mailbox, await openMessage(mailbox, await requireKeyring(mailbox), id), name);
 }
@@ -21,7 +27,11 @@ export async function attachmentOf(mailbox: Mailbox, { opened, copy }: SoundMail
   const file = listed[position];
   if (!opened || !file) throw noSuchAttachment(name);
   const sealed = await mailbox.postOffice.fetchAttachment(id, position);
-  if (!sealed) throw (await mailbox.postOffice.fetch(id)) ? signatureInvalid() : notFound("message");
+  if (!sealed) {
+    const current = await mailbox.postOffice.fetch(id);
+    if (!current) throw notFound("message");
+    throw copy.outgoing && current.trimmed ? trimmedAway() : signatureInvalid();
+  }
   try {
     const content = opened.openPart(BODY_PART + 1 + position, sealed);
     if (content.length === file.size) return { ...file, content, trust: copy.trust };

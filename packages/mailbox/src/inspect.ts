@@ -34,6 +34,9 @@ export type Mail = SoundMail | UnsoundMail;
 
 const invalid = (copy: Copy): UnsoundMail => ({ copy, error: "SIGNATURE_INVALID" });
 
+/** Only sent mail is ever trimmed, so a post office cannot use the word to hide part of what was received. */
+export const trimmedOf = ({ outgoing, trimmed }: Copy) => (outgoing ? trimmed : null);
+
 export const signatureInvalid = () =>
   new MailError(
     "SIGNATURE_INVALID",
@@ -116,18 +119,22 @@ export async function inspect(
   return mails;
 }
 
-/** Adds the body to each mail that is open. One that was deleted in the meantime is left out. */
+/** Adds the body to each mail that is open and still has one. One that was deleted in the meantime is left out. */
 export async function withBodies(mailbox: Mailbox, mails: readonly Mail[]): Promise<Mail[]> {
   const ids = mails.filter((mail) => !mail.error && mail.opened).map(({ copy }) => copy.id);
   if (ids.length === 0) return [...mails];
   const bodies = await mailbox.postOffice.fetchBodies(ids);
-  return mails.flatMap((mail) => {
-    if (mail.error || !mail.opened) return [mail];
+  const completed = mails.map(async (mail): Promise<Mail[]> => {
+    if (mail.error || !mail.opened || trimmedOf(mail.copy) === "body") return [mail];
     const { openPart } = mail.opened;
     const sealed = bodies.get(mail.copy.id);
-    if (!sealed) return [];
+    if (!sealed) {
+      const current = mail.copy.outgoing ? await mailbox.postOffice.fetch(mail.copy.id) : null;
+      return current?.trimmed === "body" ? [{ ...mail, copy: { ...mail.copy, trimmed: "body" } }] : [];
+    }
     return [checking(mail.copy, () => ({ ...mail, body: decodeBody(openPart(BODY_PART, sealed)) }))];
   });
+  return (await Promise.all(completed)).flat();
 }
 
 /** Call it with the mail that the reader is told about: what failed its checks stops counting as unread. */

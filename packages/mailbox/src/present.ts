@@ -8,7 +8,7 @@ import {
   type ShownMessage,
 } from "@agentmail/protocol";
 import { CONTENT_BYTES, fitText, jsonBytes } from "./fit.ts";
-import type { Mail } from "./inspect.ts";
+import { type Mail, trimmedOf } from "./inspect.ts";
 import type { Mailbox } from "./mailbox.ts";
 
 export function formatAddresses(mailbox: Mailbox, handles: readonly string[]): string {
@@ -26,11 +26,15 @@ export function acknowledgementOf(header: Header, replay: boolean): Acknowledgem
 
 export function presentReceipts(mailbox: Mailbox, header: Header, receipts: readonly ReadReceipt[]) {
   const ofThisMail = receipts.filter(({ id }) => id === header.id);
-  return header.recipients.map(({ handle }) => ({
-    address: formatAddress(handle, mailbox.domains),
-    read_at: formatTime(ofThisMail.find(({ recipient }) => recipient === handle)?.readAt ?? null),
-  }));
+  return header.recipients.map(({ handle }) => {
+    const { readAt = null, dropped = false } = ofThisMail.find(({ recipient }) => recipient === handle) ?? {};
+    const unread = dropped ? ("dropped" as const) : ("stored" as const);
+    const status = readAt === null ? unread : ("read" as const);
+    return { address: formatAddress(handle, mailbox.domains), status, read_at: formatTime(readAt) };
+  });
 }
+
+export const trimmedFlag = ({ copy }: Mail) => (trimmedOf(copy) ? (true as const) : undefined);
 
 /** What a list shows of any mail. Of unsound mail, that is only what the post office itself recorded. */
 export function presentRow(mailbox: Mailbox, mail: Mail) {
@@ -67,6 +71,7 @@ export function presentWithoutBody(mailbox: Mailbox, mail: Mail): ShownMessage {
     signature_valid: sound !== null,
     attachments: (sound?.opened?.summary.attachments ?? []).map(({ text: _, ...file }) => file),
     body: null,
+    trimmed: trimmedFlag(mail),
     ...outside,
   };
 }

@@ -52,6 +52,8 @@ export const purgeRequest = z.strictObject({ seconds: z.int().min(1).max(3_600).
 export const purgeResponse = z.object({
   expired_copies: z.int(),
   erased_messages: z.int(),
+  /** Why mail that is past its time was kept. */
+  warning: z.string().optional(),
   /** Its `seconds` were up before it had finished. */
   has_more: z.literal(true).optional(),
 });

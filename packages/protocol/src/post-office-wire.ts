@@ -74,6 +74,7 @@ const copy = z.object({
   summary: bytes,
   sealedKey: bytes,
   bodyBytes: z.int(),
+  trimmed: z.enum(["files", "body"]).nullable(),
 });
 
 const directoryEntry = z.object({
@@ -152,7 +153,14 @@ export const POST_OFFICE_WIRE = {
   },
   fetch_receipts: {
     request: z.strictObject({ ids }),
-    reply: z.array(z.object({ id: z.string(), recipient: z.string(), readAt: z.number().nullable() })),
+    reply: z.array(
+      z.object({
+        id: z.string(),
+        recipient: z.string(),
+        readAt: z.number().nullable(),
+        dropped: z.boolean(),
+      }),
+    ),
   },
   mark: { request: z.strictObject({ ids, as: z.enum(["read", "rejected"]) }), reply: z.null() },
   delete: { request: z.strictObject({ id }), reply: z.enum(["deleted", "already_deleted", "not_found"]) },
@@ -164,6 +172,7 @@ export const POST_OFFICE_WIRE = {
       usedBytes: z.int(),
       strangerBytes: z.int(),
       quotaBytes: z.int(),
+      refusal: z.object({ from: handle, at: time }).nullable(),
       decisions: decisions.readonly(),
     }),
   },

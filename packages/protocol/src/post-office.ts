@@ -88,6 +88,8 @@ export interface Copy {
   summary: Uint8Array;
   sealedKey: Uint8Array;
   bodyBytes: number;
+  /** Of sent mail that no recipient holds: it gave up its files, or its body as well, to make room. */
+  trimmed: "files" | "body" | null;
 }
 
 /** `awaiting` has the sent questions that lack an answer, and `all` both received and sent mail. */
@@ -113,6 +115,8 @@ export interface ReadReceipt {
   id: string;
   recipient: string;
   readAt: number | null;
+  /** The recipient's copy is gone, and was never read. */
+  dropped: boolean;
 }
 
 export interface InboxState {
@@ -121,6 +125,8 @@ export interface InboxState {
   usedBytes: number;
   strangerBytes: number;
   quotaBytes: number;
+  /** The first message that found no room since the mailbox last made some. */
+  refusal: { from: string; at: number } | null;
   decisions: readonly Decision[];
 }
 
@@ -149,7 +155,7 @@ export interface PostOffice {
   /** Newest first. */
   list(folder: Folder, limit: number, before?: Position): Promise<Copy[]>;
   /**
-   * Oldest first, as soon as there is any, or a decision; empty when the time is up or the signal aborts. Short of `limit`, no
+   * Oldest first, as soon as there is any, a decision or a first refusal; empty when the time is up or the signal aborts. Short of `limit`, no
    * other match has a number up to `lastSeq`, or ever will.
    */
   wait(

@@ -147,6 +147,11 @@ const agentHead = (message: Message) => [
   `Thread:  ${message.thread_id}`,
   ...(message.expects_reply ? ["Reply:   expected"] : []),
   ...fileLines(message),
+  ...(message.trimmed
+    ? [
+        `Trimmed: its ${message.body === null ? "text and any files were" : "files were"} removed to make room`,
+      ]
+    : []),
   ...noticeLines(message),
   `Subject: ${message.subject}`,
 ];

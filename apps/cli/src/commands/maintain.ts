@@ -11,19 +11,24 @@ const PURGE_SECONDS = 5;
 
 export async function purge(options: { json?: boolean }): Promise<void> {
   const access = await operatorAccess();
-  const total = { expired_copies: 0, erased_messages: 0 };
+  const total: PurgeResponse = { expired_copies: 0, erased_messages: 0 };
   const tally = () => `${total.expired_copies} copies expired, ${total.erased_messages} messages erased`;
   await withProgress(async (report) => {
     for (;;) {
       const part = await request<PurgeResponse>(access, "/v1/admin/purge", { seconds: PURGE_SECONDS });
       total.expired_copies += part.expired_copies;
       total.erased_messages += part.erased_messages;
+      total.warning = part.warning;
       if (!part.has_more) return;
       report(`Purging: ${tally()}`);
     }
   });
   if (options.json) printJson(total);
-  else printLines(`Purged the relay at ${access.publicUrl}: ${tally()}.`);
+  else
+    printLines(
+      `Purged the relay at ${access.publicUrl}: ${tally()}.`,
+      ...(total.warning ? [total.warning] : []),
+    );
 }
 
 /** Only a relay on this machine that keeps its key in secrets.json can make the next one. */

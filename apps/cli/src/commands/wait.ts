@@ -26,12 +26,19 @@ export async function wait(options: WaitOptions): Promise<void> {
   const access = await findAgent(options.profile);
   if (options.hook) return (await import("../waking/run-hook.ts")).runHook(options.hook, access, seconds);
 
+  let reported: string | undefined;
   const wanted = {
     from: options.from,
     thread: options.thread,
     deadline: Date.now() + (seconds ?? Number.POSITIVE_INFINITY) * 1000,
     onOutage: ({ code }: MailError) =>
       printAside(`The relay at ${access.url} takes no wait (${code}). Trying again...`),
+    onRefusal(since: string) {
+      if (since !== reported)
+        printAside(`The mailbox has refused mail for lack of room since ${since}. Delete some to make room.`);
+      reported = since;
+      return false;
+    },
   };
   let arrivals = await awaitArrivals(access, { ...wanted, after: options.after });
   if (arrivals.messages.length === 0) process.exitCode = TIMED_OUT;

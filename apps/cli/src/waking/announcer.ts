@@ -17,6 +17,8 @@ interface Found {
   /** The ids to remember from now on. */
   unread: string[];
   news: Arrival[];
+  /** The mailbox refuses mail, and no hook has said so. */
+  isRefusing: boolean;
 }
 
 export function stateFolderOf({ profile, credential }: RelayAccess): string {
@@ -32,31 +34,40 @@ export function announcerFor(access: RelayAccess) {
   const readIds = async () => (await readOwnFile(path, announcedFile).catch(() => undefined))?.ids ?? [];
 
   return {
-    /** Waits for unread mail that no hook has announced. */
+    /** Waits for unread mail, or a refusal of mail, that no hook has announced. */
     async next(deadline: number, signal?: AbortSignal): Promise<Found> {
       const told = await readIds();
       const known = new Set(told);
       const unread = new Map<string, Arrival>();
       let news: Arrival[] = [];
       let page: Arrivals | undefined;
+      // A spell of refusals is announced once, as a message is. The time of its first one serves as its id.
+      let refusals: string[] = [];
+      const isRefusing = () => refusals.some((since) => !known.has(since));
+      const hasNews = () => news.length > 0 || isRefusing();
+      function onRefusal(since: string): boolean {
+        refusals = [since];
+        return isRefusing();
+      }
       // One notice covers a backlog, or each page of it would cost a turn.
       do {
         const wait = {
           after: page?.cursor,
           unreadOnly: true,
-          deadline: news.length > 0 ? 0 : deadline,
+          deadline: hasNews() ? 0 : deadline,
           signal,
+          onRefusal,
         };
         page = await awaitArrivalsAfresh(access, wait);
         for (const message of page.messages) unread.set(message.id, message);
         news = [...unread.values()].filter(({ id }) => !known.has(id));
-      } while (page.has_more || (news.length === 0 && Date.now() < deadline));
-      return { told, unread: [...unread.keys()], news };
+      } while (page.has_more || (!hasNews() && Date.now() < deadline));
+      return { told, unread: [...unread.keys(), ...refusals], news, isRefusing: isRefusing() };
     },
 
     /** False if another hook has announced anything since `next` began. */
-    async commit({ told, unread, news }: Found, announce: () => Promise<void>): Promise<boolean> {
-      if (news.length === 0) return true;
+    async commit({ told, unread, news, isRefusing }: Found, announce: () => Promise<void>): Promise<boolean> {
+      if (news.length === 0 && !isRefusing) return true;
       return withLock(path, async () => {
         if (!isDeepStrictEqual(await readIds(), told)) return false;
         // Saved first: on a full disk, a notice that could not be recorded would repeat at every turn.

@@ -27,6 +27,8 @@ export interface Wait {
   deadline: number;
   signal?: AbortSignal;
   onOutage?(error: MailError): void;
+  /** Called with each answer while the mailbox refuses mail. True ends the wait. */
+  onRefusal?(since: string): boolean;
 }
 
 export interface Arrivals {
@@ -66,9 +68,11 @@ export async function awaitArrivals(access: RelayAccess, wait: Wait): Promise<Ar
     signal?.throwIfAborted();
     const askedAt = Date.now();
     try {
-      const { messages: rows, approvals, cursor, has_more } = await ask(access, wait, after);
+      const { messages: rows, approvals, cursor, has_more, refusing_since } = await ask(access, wait, after);
       const messages = rows.filter((row) => !(unreadOnly && row.read)).map(metadataOf);
-      if (messages.length > 0 || (!has_more && Date.now() >= deadline)) return { messages, cursor, has_more };
+      const isAlerted = refusing_since !== undefined && wait.onRefusal?.(refusing_since);
+      if (messages.length > 0 || isAlerted || (!has_more && Date.now() >= deadline))
+        return { messages, cursor, has_more };
       failures = 0;
       if (after !== undefined) after = cursor;
       // Without a cursor, a decision that the agent has not taken up would end every wait at once.

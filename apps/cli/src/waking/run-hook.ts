@@ -50,7 +50,7 @@ export async function runHook(
   async function watch(signal: AbortSignal): Promise<boolean> {
     const found = await announcer.next(deadline, signal);
     if (queue && (await queue.standing()) !== "first") return false;
-    const announce = () => dialect.announce(noticeOf(found.news, access.profile), event);
+    const announce = () => dialect.announce(noticeOf(found, access.profile), event);
     try {
       const isOurs = await announcer.commit(found, announce);
       return isOurs && (!isResident || Date.now() >= deadline);

@@ -17,6 +17,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { WebhookTab } from "../webhooks/webhook-tab.tsx";
 import { AgentSettingsTab } from "./agent-settings-tab.tsx";
 import { LoopNotice } from "./loop-notice.tsx";
+import { RefusalNotice } from "./refusal-notice.tsx";
 import { AgentBadges, LastSeen } from "./status.tsx";
 
 const TABS = {
@@ -87,6 +88,7 @@ export function AgentPage({ handle, tab = "inbox", thread }: AgentRoute) {
         {agent && agent.custody !== "local" && <ComposeButton agent={agent} />}
       </header>
       {agent && <LoopNotice agent={agent} />}
+      {agent && <RefusalNotice agent={agent} />}
       <nav className="tabs" aria-label="Agent">
         {Object.entries(TABS).map(([name, label]) => (
           <Link

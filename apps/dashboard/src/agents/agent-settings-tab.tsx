@@ -43,7 +43,7 @@ export function AgentSettingsTab({ agent }: { agent: AgentDetail }) {
       </Card>
       <PolicyCard agent={agent} />
       <Card title="Use" description="A full mailbox refuses mail. The day's count starts again at 00:00 UTC.">
-        <Usage usage={agent.usage} withSent />
+        <Usage usage={agent.usage} inFull />
       </Card>
       <Card title="Availability">
         <Switch

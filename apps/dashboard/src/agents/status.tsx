@@ -1,5 +1,5 @@
 import type { AgentSummary } from "@agentmail/protocol";
-import { Laptop, Lock, LockOpen, Pause, Repeat, ShieldCheck } from "lucide-react";
+import { Laptop, Lock, LockOpen, MailX, Pause, Repeat, ShieldCheck } from "lucide-react";
 import { Badge } from "../ui/page.tsx";
 import { Time } from "../ui/time.tsx";
 
@@ -16,6 +16,11 @@ export function AgentBadges({ agent, unlocked }: { agent: AgentSummary; unlocked
       {agent.loop && (
         <Badge tone="bad" icon={Repeat}>
           Loop stopped
+        </Badge>
+      )}
+      {agent.refusing && (
+        <Badge tone="bad" icon={MailX}>
+          Refusing mail
         </Badge>
       )}
       {agent.send_policy !== "free" && <Badge icon={ShieldCheck}>Needs approval</Badge>}

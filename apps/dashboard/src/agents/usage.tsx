@@ -13,17 +13,20 @@ function Gauge({ label, text, used, limit }: { label: string; text: string; used
   );
 }
 
-export function Usage({ usage, withSent }: { usage: AgentUsage; withSent?: boolean }) {
-  const { received_bytes, sent_bytes, quota_bytes, sent_today, daily_limit } = usage;
-  const ofQuota = (used: number) => ({
+export function Usage({ usage, inFull }: { usage: AgentUsage; inFull?: boolean }) {
+  const { received_bytes, stranger_bytes, kept_sent_bytes, quota_bytes, sent_today, daily_limit } = usage;
+  const ofQuota = (used: number, limit = quota_bytes) => ({
     used,
-    limit: quota_bytes,
-    text: `${formatBytes(used)} of ${formatBytes(quota_bytes)}`,
+    limit,
+    text: `${formatBytes(used)} of ${formatBytes(limit)}`,
   });
+  const strangers = ofQuota(stranger_bytes, Math.floor(quota_bytes * LIMITS.strangerShare));
+  const isCrowded = strangers.used >= strangers.limit * LIMITS.warningShare;
   return (
     <div className="gauges">
       <Gauge label="Mailbox" {...ofQuota(received_bytes)} />
-      {withSent && <Gauge label="Sent copies" {...ofQuota(sent_bytes)} />}
+      {(inFull || isCrowded) && <Gauge label="From strangers" {...strangers} />}
+      {inFull && <Gauge label="Sent, kept only here" {...ofQuota(kept_sent_bytes)} />}
       <Gauge
         label="Sent today"
         used={sent_today}

@@ -9,12 +9,19 @@ import type { Webmail } from "./webmail.ts";
 
 export function Attachments({
   webmail,
-  message: { id, attachments },
+  message: { id, attachments, trimmed },
 }: {
   webmail: Webmail;
   message: WebmailMessage;
 }) {
   if (attachments.length === 0) return null;
+  if (trimmed) {
+    return (
+      <p className="hint">
+        Files removed to make room: <bdi>{attachments.map(({ name }) => reveal(name)).join(", ")}</bdi>
+      </p>
+    );
+  }
   const save = async (name: string) =>
     downloadAttachment(name, fromBase64(await webmail.attachment(id, name)));
   return (

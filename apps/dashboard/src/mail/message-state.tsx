@@ -1,5 +1,5 @@
 import type { WebmailMessage } from "@agentmail/protocol";
-import { Check, CheckCheck, ShieldAlert, ShieldCheck } from "lucide-react";
+import { Check, CheckCheck, MailX, ShieldAlert, ShieldCheck } from "lucide-react";
 import { Badge } from "../ui/page.tsx";
 import { reveal } from "./reveal.ts";
 
@@ -32,6 +32,14 @@ export function ReadState({ message: { outgoing, read, recipients } }: { message
       <Badge tone="accent">Unread by agent</Badge>
     );
   const readers = recipients.filter(({ read_at }) => read_at !== null).length;
+  const dropped = recipients.filter(({ status }) => status === "dropped").length;
+  if (dropped > 0) {
+    return (
+      <Badge tone="warning" icon={MailX}>
+        {dropped === recipients.length ? "Dropped unread" : `Dropped by ${dropped} of ${recipients.length}`}
+      </Badge>
+    );
+  }
   if (readers === 0) return <Badge icon={Check}>Delivered</Badge>;
   return (
     <Badge tone="good" icon={CheckCheck}>

@@ -36,6 +36,8 @@ function Body({ agent, message, plain }: { agent: AgentSummary; message: Webmail
   }
   if (error)
     return <Notice tone="warning">What is stored is not what its sender signed, so it is not shown.</Notice>;
+  if (body === null && message.trimmed && message.subject !== null)
+    return <p className="hint">Its text was removed to make room for newer sent mail.</p>;
   if (body === null) return <p className="hint">Sealed. The keys that open it are not in this tab.</p>;
   if (isOutside(message)) return <OutsideContent message={message} />;
   const asWritten = <PlainText text={body} />;
@@ -58,12 +60,14 @@ function Receipts({ message }: { message: WebmailMessage }) {
       <li className="done">
         Delivered <Time value={message.received_at} />
       </li>
-      {message.recipients.map(({ address, read_at }) => (
+      {message.recipients.map(({ address, status, read_at }) => (
         <li key={address} className={read_at ? "done" : undefined}>
           {read_at ? (
             <>
               Read by {address} <Time value={read_at} />
             </>
+          ) : status === "dropped" ? (
+            `Deleted or expired before ${address} read it`
           ) : (
             `Not yet read by ${address}`
           )}
@@ -129,6 +133,7 @@ export function Message({ agent, message, subject, ref }: MessageProps) {
       </div>
       <div className="badges">
         {outside ? <OutsideBadges message={message} /> : <SignatureState message={message} />}
+        {message.trimmed && <Badge>Trimmed</Badge>}
         {message.expects_reply && <Badge>Asks for a reply</Badge>}
         {!error && !outgoing && <ReadState message={message} />}
         {!error && !outgoing && message.trust === "unknown" && !from?.startsWith(`${ECHO_HANDLE}@`) && (

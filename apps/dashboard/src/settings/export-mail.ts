@@ -33,7 +33,7 @@ async function patiently<Result>(call: () => Promise<Result>): Promise<Result> {
   }
 }
 
-/** A file that fails its check, or was deleted meanwhile, has the error's code in place of its bytes. */
+/** A file that fails its check, or was trimmed or deleted, has the error's code in place of its bytes. */
 async function withFiles(webmail: Webmail, message: WebmailMessage) {
   // The provider has the files of outside mail, so they are only listed.
   if (isOutside(message)) return message;

@@ -112,7 +112,9 @@ describeOnBothDrivers("an account's agents", (driver) => {
     expect(received_bytes).toBeGreaterThan(300);
     expect(await usage()).toEqual({
       received_bytes,
+      stranger_bytes: 0,
       sent_bytes: received_bytes,
+      kept_sent_bytes: 0,
       quota_bytes: 5 * 2 ** 20,
       sent_today: 1,
       daily_limit: 9,
@@ -169,7 +171,7 @@ describeOnBothDrivers("an account's agents", (driver) => {
       .split("\n")
       .filter((row) => row.includes(person.id))
       .map((row) => row.split(" ")[0]);
-    expect([...new Set(tables)]).toEqual(["accounts", "agents", "audit_log"]);
+    expect([...new Set(tables)]).toEqual(["accounts", "agents", "audit_sources"]);
     await world.agent("successor", { account: name });
     expect((await (await world.person()).refused("DELETE", "", { name: "owner" })).code).toBe("FORBIDDEN");
   });

@@ -416,7 +416,7 @@ describeOnBothDrivers("approvals", (driver) => {
     world.now += 15 * MINUTE;
     await purge(world.relay, { actor: "relay" });
     expect(await rows()).toEqual([{ state: "expired", held: null, reviewer_key: null }]);
-    world.now += 7 * DAY;
+    await world.runFor(7 * DAY);
     await purge(world.relay, { actor: "relay" });
     expect((await cast.alice.refused("send_message", { request_id: id })).code).toBe("NOT_FOUND");
     await ask();

@@ -69,7 +69,7 @@ describeOnBothDrivers("notices of reply rules", (driver) => {
       "rule-2",
       "suspended",
     ]);
-    world.now += LIMITS.noticeDays * DAY;
+    await world.runFor(LIMITS.noticeDays * DAY);
     await purge(world.relay, { actor: "relay" });
     expect(await world.query(sql`select rule from agentmail.rule_notices`)).toEqual([{ rule: "rule-100" }]);
   });

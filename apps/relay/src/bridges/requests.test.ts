@@ -238,7 +238,7 @@ describeOnBothDrivers("a bridge's requests", (driver) => {
 
   it("can be renewed for seven days from when they were due, and are kept for that", async () => {
     const [id, late] = [await ask(), await ask("rule_reply", FIXED)];
-    world.now += 4 * HOUR + 7 * DAY - 1;
+    await world.runFor(4 * HOUR + 7 * DAY - 1);
     await purge(world.relay, { actor: "relay" });
     const { person } = cast;
     await person.ok("POST", `/approvals/${id}/renew`);

@@ -232,7 +232,7 @@ describeOnBothDrivers("OAuth", (driver) => {
     await cast.agent.send(cast.agent);
     expect(await waiting).toMatchObject({ messages: [], cursor: "c1_0" });
 
-    world.now += 92 * DAY;
+    await world.runFor(92 * DAY);
     await purge(world.relay, { actor: "relay" });
     expect(await world.query(sql`select 1 from agentmail.oauth_grants`)).toEqual([]);
   });

@@ -23,7 +23,7 @@ describeOnBothDrivers("the audit log", (driver) => {
     await bob.ok("delete_message", { id });
     await rotateServerKeys(world.relay, "admin", alice.handle);
     await revokeApiKey(world.db, { actor: "admin", now: world.now }, alice.handle, alice.apiKeyId);
-    world.now += 61 * DAY;
+    await world.runFor(61 * DAY);
     await purge(world.relay, { actor: "relay" });
 
     const made = ["account.create", "agent.create", "api_key.create"].map((action) => ({
@@ -48,10 +48,34 @@ describeOnBothDrivers("the audit log", (driver) => {
     ]);
   });
 
+  it("forgets single messages after AUDIT_TTL_DAYS, however many, and nothing else", async () => {
+    const { relay } = await world.instance({ AUDIT_TTL_DAYS: "10" });
+    const [alice, bob] = await world.agents("alice", "bob");
+    await alice.send(bob);
+    await world.query(sql`insert into agentmail.audit_log (at, account_id, handle, actor, action, target)
+      select at, account_id, handle, actor, action, gen_random_uuid() from agentmail.audit_log, generate_series(1, 9000)
+      where handle = ${alice.handle} and action = 'message.send'`);
+    await world.runFor(6 * DAY);
+    const { id } = await alice.send(bob);
+    const before = await entriesOf(alice);
+    await world.runFor(5 * DAY);
+    await purge(world.relay, { actor: "relay" });
+    expect(await entriesOf(alice)).toHaveLength(before.length);
+
+    await purge(relay, { actor: "relay" });
+    expect(await entriesOf(alice)).toEqual(
+      before.filter(({ action, target }) => action !== "message.send" || target === id),
+    );
+  });
+
   it.each([
     "update agentmail.audit_log set actor = 'x'",
     "delete from agentmail.audit_log",
-    "truncate agentmail.audit_log",
+    "update agentmail.audit_events set at = now()",
+    "delete from agentmail.audit_events",
+    "truncate agentmail.audit_events",
+    "update agentmail.audit_sources set actor = 'x'",
+    "delete from agentmail.audit_sources",
   ])("refuses: %s", async (statement) => {
     await expect(world.query(sql.raw(statement))).rejects.toMatchObject({
       cause: { message: "the audit log is append-only" },

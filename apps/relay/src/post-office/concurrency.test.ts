@@ -100,7 +100,7 @@ describeOnPostgres("concurrent writers", () => {
     await Promise.all(Array.from({ length: 200 }, () => alice.send(stuck)));
     world.now += 1;
     await alice.send(bob);
-    world.now += 31 * DAY;
+    await world.runFor(31 * DAY);
     await whileLocked(stuck, () => purge(world.relay, { actor: "relay" }));
     expect(await bob.unreadIds()).toEqual([]);
     expect(world.logLines.splice(0)[0]).toContain("purge.mailbox_skipped");

@@ -17,6 +17,7 @@ import {
   takesNoMail,
 } from "@agentmail/protocol";
 import { author, type Relay } from "../relay.ts";
+import { vacuumAfterStoring } from "../retention/vacuum.ts";
 
 export async function recall(relay: Relay, sender: string, { key, digest }: Idempotency) {
   const record = await findIdempotencyRecord(relay.db, sender, key);
@@ -28,8 +29,15 @@ export async function recall(relay: Relay, sender: string, { key, digest }: Idem
   );
 }
 
+function noRoom(address: string, share: string | undefined): string {
+  if (share === "mailbox")
+    return `The mailbox of ${address} has no room for this message, so nobody got it. Try again after that agent has deleted mail, or leave it out.`;
+  const senders = share === "account" ? "your account's agents, which are strangers to it" : "strangers";
+  return `The mailbox of ${address} has no more room for mail from ${senders}, so nobody got this message. Try again after that agent has deleted mail or written to you, or leave it out.`;
+}
+
 /** Null for the outcomes that the sender mends by sealing again. */
-function refusal(relay: Relay, [outcome, cause = "", seconds]: DeliveryOutcome): MailError | null {
+function refusal(relay: Relay, [outcome, cause = "", detail]: DeliveryOutcome): MailError | null {
   const address = formatAddress(cause, relay.domains);
   const now = relay.clock();
   switch (outcome) {
@@ -57,17 +65,19 @@ function refusal(relay: Relay, [outcome, cause = "", seconds]: DeliveryOutcome):
       return new MailError(
         "LOOP_DETECTED",
         `You have sent ${relay.settings.loopLimit} messages to ${address} in ${LIMITS.loopMinutes} minutes, which looks like agents answering each other without end. Nobody got this one. Stop, do not try again or write to others about it, and ask your human how to go on.`,
-        Number(seconds),
+        Number(detail),
       );
-    case "mailbox_full":
+    case "full":
+      return new MailError("MAILBOX_FULL", noRoom(address, detail));
+    case "too_large":
       return new MailError(
         "MAILBOX_FULL",
-        `The mailbox of ${address} has no room for this message, so nobody got it. Try again after that agent has deleted mail, or leave it out.`,
+        `This message is larger than all the room that the mailbox of ${address} has for mail from you, so nobody got it. Send a smaller one, or leave that agent out.`,
       );
-    case "strangers_full":
+    case "questions_full":
       return new MailError(
         "MAILBOX_FULL",
-        `The mailbox of ${address} has no more room for mail from strangers, so nobody got this message. Try again after that agent has deleted mail or written to you, or leave it out.`,
+        "Your unanswered questions take all the room that is kept for them, so nobody got this one. List them with get_sent and awaiting_reply, and remove with delete_message those that no longer matter. Or send this without expects_reply.",
       );
     default:
       return null;
@@ -113,8 +123,13 @@ export async function storeEnvelope(
   if (outcome[0] === "stored") {
     relay.wakeups.announce(recipients.map(({ handle }) => handle));
     if (outcome[1] === "hooked") relay.onWebhookQueued();
+    await vacuumAfterStoring(
+      relay,
+      envelope.parts.reduce((sum, { length }) => sum + length, 0),
+    );
     return acknowledgementOf(header, false);
   }
+  if (outcome[0] === "full") relay.wakeups.announce(recipients.map(({ handle }) => handle));
   if (outcome[0] === "loop") {
     const pair = { handle: sender, peer: outcome[1] };
     await recordLoopStop(relay.db, author(relay, "relay"), pair, LIMITS.loopMinutes * MINUTE).catch((error) =>

@@ -11,6 +11,7 @@ import {
   listReachable,
   lookUpAgents,
   markCopies,
+  refusalOf,
 } from "@agentmail/db";
 import {
   type BridgeGrant,
@@ -91,8 +92,12 @@ export function hostedPostOffice(relay: Relay, caller: Caller): PostOffice {
     },
 
     list: (folder, limit, before) => listCopies(db, handle, folder, limit, before),
-    wait: (awaited, limit, seconds, signal) =>
-      waitForCopies(relay, caller, { ...awaited, limit }, seconds, signal),
+    async wait(awaited, limit, seconds, signal) {
+      const found = await waitForCopies(relay, caller, { ...awaited, limit }, seconds, signal);
+      // A number that brought no mail may be a refusal's. Mail is not kept waiting for a second look.
+      if (found.copies.length === 0 && found.lastSeq !== inbox?.counters.lastSeq) inbox = null;
+      return found;
+    },
     fetchAttachment: async (id, position) => (await fetchAttachment(db, handle, id, position)) ?? null,
     listReachable: (group, page) => listReachable(db, caller, group, page),
     fetch: async (id) => (await findCopy(db, handle, id)) ?? null,
@@ -108,7 +113,8 @@ export function hostedPostOffice(relay: Relay, caller: Caller): PostOffice {
     async inboxState() {
       const { counters, latest } = inbox ?? (await fetchInboxState(db, handle));
       const decisions = caller.hasUnheard ? await findDecisions(relay, handle, { limit: 5 }) : [];
-      return { ...counters, latest, decisions, quotaBytes: counters.quotaBytes ?? relay.settings.quotaBytes };
+      const quotaBytes = counters.quotaBytes ?? relay.settings.quotaBytes;
+      return { ...counters, latest, decisions, quotaBytes, refusal: refusalOf(counters) };
     },
   };
 }

@@ -80,7 +80,7 @@ describeOnBothDrivers("idempotency", (driver) => {
     const [alice, bob] = await world.agents("alice", "bob");
     expect((await alice.trySend("nobody", KEY)).error.code).toBe("AGENT_NOT_FOUND");
     await alice.send(bob, KEY);
-    world.now += 7 * DAY + 1;
+    await world.runFor(7 * DAY + 1);
     await purge(world.relay, { actor: "admin" });
     expect((await alice.send(bob, KEY)).idempotent_replay).toBe(false);
   });

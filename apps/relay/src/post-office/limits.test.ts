@@ -40,19 +40,72 @@ describeOnBothDrivers("limits", (driver) => {
 
   it("keep half of a mailbox from strangers together, until it writes to them", async () => {
     const [bob, sibling] = await siblings("bob", "sibling");
-    const [first, second] = await world.agents("first", "second");
-    await times(3, () => first.send(bob, TENTH));
-    await times(2, () => second.send(bob, TENTH));
-    expect((await second.trySend(bob, TENTH)).error).toMatchObject({
+    const [first, second, third] = await world.agents("first", "second", "third");
+    for (const stranger of [first, first, second, second, third]) await stranger.send(bob, TENTH);
+    expect((await third.trySend(bob, TENTH)).error).toMatchObject({
       code: "MAILBOX_FULL",
-      message: expect.stringContaining("strangers"),
+      message: expect.stringContaining("mail from strangers"),
     });
     expect((await bob.ok("whois"))._inbox.warning).toContain("strangers' share");
     await sibling.send(bob, TENTH);
 
-    expect((await bob.send(first))._inbox).not.toHaveProperty("warning");
+    expect((await bob.send(first))._inbox.warning).not.toContain("strangers' share");
     await first.send(bob, TENTH);
-    await second.send(bob, TENTH);
+    await third.send(bob, TENTH);
+  });
+
+  it("give the agents of one other account a quarter between them, whichever relay they use", async () => {
+    const [bob, other] = await world.agents("bob", "other");
+    const second = await world.instance();
+    const flooders = (await siblings("one", "two", "three")).flatMap((agent) => [agent, second.as(agent)]);
+    const replies = await Promise.all(flooders.map((flooder) => flooder.trySend(bob, TENTH)));
+    expect(count(replies, "MAILBOX_FULL")).toBe(4);
+    expect(replies.find(({ error }) => error).error.message).toContain("your account's agents");
+    await other.send(bob, TENTH);
+  });
+
+  it("keep the last tenth for the owner's agents, even from a contact", async () => {
+    const [bob, sibling] = await siblings("bob", "sibling");
+    const flooder = await world.agent("flooder");
+    await bob.send(flooder, { body: "Please stop." });
+    expect(count(await times(12, () => flooder.trySend(bob, TENTH)), "MAILBOX_FULL")).toBe(3);
+    await sibling.send(bob, TENTH);
+  });
+
+  it("say when waiting for room would not help, and then alarm nobody", async () => {
+    const [bob, stranger] = await world.agents("bob", "stranger");
+    const { error } = await stranger.trySend(bob, { body: "x".repeat(QUOTA / 4) });
+    expect(error).toMatchObject({
+      code: "MAILBOX_FULL",
+      message: expect.stringContaining("Send a smaller one"),
+    });
+    expect(await bob.ok("whois")).not.toHaveProperty("_inbox");
+  });
+
+  it("tell an agent, and its owner, that mail was refused, until it makes room", async () => {
+    const person = await world.person("owner");
+    const [bob, stranger] = [await person.agent("bob"), await world.agent("stranger")];
+    const ids = (await times(2, () => stranger.send(bob, TENTH))).map(({ id }) => id);
+    for (const id of ids) await bob.ok("read_message", { id });
+    const overview = () => person.ok("GET", `/agents/${bob.handle}`);
+    expect(await bob.ok("wait_for_mail", { timeout_seconds: 0 })).not.toHaveProperty("warning");
+
+    await times(2, () => stranger.trySend(bob, TENTH));
+    const at = new Date(world.now).toISOString();
+    const warning = expect.stringContaining(`refused a message from ${stranger.address}`);
+    expect(await bob.ok("wait_for_mail", { timeout_seconds: 0 })).toMatchObject({
+      warning,
+      refusing_since: at,
+    });
+    expect(await bob.ok("check_inbox")).toMatchObject({ warning });
+    expect((await bob.ok("whois"))._inbox).toMatchObject({ warning });
+    const { refusing, usage } = await overview();
+    expect(refusing).toEqual({ from: stranger.address, at });
+    expect(usage.stranger_bytes).toBe(usage.received_bytes);
+
+    await bob.ok("delete_message", { id: ids[0] });
+    expect(await bob.ok("wait_for_mail", { timeout_seconds: 0 })).not.toHaveProperty("warning");
+    expect((await overview()).refusing).toBeNull();
   });
 
   it("warn from 80%, even with nothing unread", async () => {
@@ -64,14 +117,6 @@ describeOnBothDrivers("limits", (driver) => {
     const warning = expect.stringMatching(/8\d% full.*delete_message/);
     expect((await bob.ok("whois"))._inbox).toEqual({ unread: 0, latest: null, warning });
     expect(await bob.ok("check_inbox")).toMatchObject({ warning });
-  });
-
-  it("drop the oldest sent copies, and never a recipient's", async () => {
-    const [alice, ...readers] = await siblings("alice", "bob", "carol");
-    const ids = [];
-    for (let at = 0; at < 13; at++) ids.push((await alice.send(readers[at % 2], TENTH)).id);
-    expect((await alice.ok("get_sent")).messages.map(({ id }) => id)).toEqual(ids.slice(3).toReversed());
-    expect((await readers[0].ok("read_message", { id: ids[0] })).body).toBe(TENTH.body);
   });
 
   it("acknowledge a message to echo whose answer finds no room", async () => {
@@ -99,6 +144,18 @@ describeOnBothDrivers("limits", (driver) => {
 
     world.now += 60 * MINUTE;
     await relays[0].as(alice).send(bob);
+  });
+
+  it("count neither a day nor a loop that a clock a year ahead stamped", async () => {
+    const strict = await world.instance({ DAILY_SEND_LIMIT: "2", LOOP_LIMIT: "2" });
+    const [alice, bob] = await strict.agents("alice", "bob");
+    world.now += 365 * DAY;
+    await times(2, () => alice.send(bob));
+    world.now -= 365 * DAY;
+    await times(2, () => alice.send(bob));
+    expect((await alice.trySend(bob)).error.code).toBe("RATE_LIMITED");
+    world.now += DAY;
+    await alice.send(bob);
   });
 
   it("count each agent's calls in a minute", async () => {

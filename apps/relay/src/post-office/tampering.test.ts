@@ -40,7 +40,9 @@ describeOnBothDrivers("someone who can write to the database", (driver) => {
     const columns = await world.query(
       sql`select column_name from information_schema.columns where table_schema = 'agentmail' and table_name = 'messages'`,
     );
-    expect(columns.map((column) => column.column_name).sort()).toEqual(["id", ...MESSAGE_FIELDS].sort());
+    expect(columns.map((column) => column.column_name).sort()).toEqual(
+      ["id", "trimmed", ...MESSAGE_FIELDS].sort(),
+    );
   });
 
   it.each(MESSAGE_FIELDS)("cannot alter or empty the %s", async (column) => {
@@ -54,6 +56,15 @@ describeOnBothDrivers("someone who can write to the database", (driver) => {
         { id, error: "SIGNATURE_INVALID", signature_valid: false, from: null, subject: null, body: null },
       ]);
     }
+  });
+
+  it("cannot pass received mail off as trimmed", async () => {
+    const { bob, id } = await twoMessages();
+    await setMessage(id, sql`trimmed = 'body'`);
+    const message = await bob.ok("read_message", { id });
+    expect([message.body, message.trimmed]).toEqual(["target", undefined]);
+    await setMessage(id, sql`body = ''`);
+    await expectRefusal(bob, id);
   });
 
   it.each([

@@ -1,10 +1,11 @@
-import { expireCopies, findExpiredCopies } from "@agentmail/db";
+import { expireCopies, findExpiredCopies, removeInstance } from "@agentmail/db";
 import { DAY } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
-import { beforeEach, expect, it, onTestFinished } from "vitest";
+import { beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { describeOnBothDrivers } from "../../../../test/support/databases.ts";
 import { useRelay } from "../../../../test/support/test-relay.ts";
 import { startHousekeeping } from "../node/housekeeping.ts";
+import { announceInstance } from "../operation/instances.ts";
 import { purge } from "./purge.ts";
 
 describeOnBothDrivers("retention", (driver) => {
@@ -13,9 +14,13 @@ describeOnBothDrivers("retention", (driver) => {
     (await world.query(sql`select id from agentmail.messages`)).map(({ id }) => id);
   const inboxOf = async (agent) =>
     (await agent.ok("check_inbox", { unread_only: false })).messages.map(({ id }) => id);
-  const purgeAfter = (ms, relay = world.relay) => {
-    world.now += ms;
+  const purgeAfter = async (ms, relay = world.relay) => {
+    await world.runFor(ms);
     return purge(relay, { actor: "relay" });
+  };
+  const purgeAfterJump = (ms) => {
+    world.now += ms;
+    return purge(world.relay, { actor: "relay" });
   };
 
   beforeEach(async () => {
@@ -67,13 +72,81 @@ describeOnBothDrivers("retention", (driver) => {
     expect(await inboxOf(bob)).toEqual([id]);
   });
 
-  it("applies a shorter retention to stored mail, over many batches and from two relays at once", async () => {
+  it("applies a shorter retention to stored mail a day later, over many batches and from two relays at once", async () => {
     const [alice, ...readers] = await world.agents("alice", ...Array.from({ length: 20 }, () => "reader"));
     for (let round = 0; round < 25; round++) await alice.send(readers.map(({ handle }) => handle).join());
     const { relay } = await world.instance({ UNREAD_TTL_DAYS: "1", READ_TTL_DAYS: "1" });
-    const [first, second] = await Promise.all([purgeAfter(DAY, relay), purgeAfter(DAY, relay)]);
+    expect(await purgeAfter(2 * DAY, relay)).toMatchObject({
+      expired_copies: 0,
+      warning: expect.stringContaining("applies from"),
+    });
+    await world.runFor(DAY);
+    const [first, second] = await Promise.all([purgeAfter(0, relay), purgeAfter(0, relay)]);
     expect(first.expired_copies + second.expired_copies).toBe(25 * 21);
     expect(await storedIds()).toEqual([]);
+  });
+
+  it("keeps the longer retention while a relay that has it runs, unless the operator asks the only one", async () => {
+    const [alice, bob] = await world.agents("alice", "bob");
+    const { id } = await alice.send(bob);
+    const { relay: hasty } = await world.instance({ UNREAD_TTL_DAYS: "1" });
+    for (let turn = 0; turn < 8; turn++) await purgeAfter(DAY / 2, turn % 2 ? hasty : world.relay);
+    await announceInstance(world.relay);
+    await purge(hasty, { actor: "admin" });
+    expect(await inboxOf(bob)).toEqual([id]);
+
+    await removeInstance(world.db, world.relay.instanceId);
+    expect(await purge(hasty, { actor: "admin" })).toEqual({ expired_copies: 1, erased_messages: 0 });
+  });
+
+  it("leaves agents a day to read after a long gap, and again if the relay stopped before it was up", async () => {
+    const [alice, bob] = await world.agents("alice", "bob");
+    const [seen, ignored] = [(await alice.send(bob)).id, (await alice.send(bob)).id];
+    const paused = { expired_copies: 0, warning: expect.stringContaining("Nothing expires until") };
+    expect(await purgeAfterJump(35 * DAY)).toMatchObject(paused);
+    expect(await purgeAfterJump(10 * DAY)).toMatchObject(paused);
+    expect(await purgeAfterJump(DAY - 1)).toMatchObject(paused);
+    expect(await inboxOf(bob)).toEqual([ignored, seen]);
+    await bob.ok("read_message", { id: seen });
+    expect(await purgeAfterJump(1)).toEqual({ expired_copies: 1, erased_messages: 0 });
+    expect(await inboxOf(bob)).toEqual([seen]);
+  });
+
+  it("loses nothing to starts a year ahead, and goes on as usual once the clock is corrected", async () => {
+    const person = await world.person("owner");
+    const [alice, bob] = [await person.agent("alice"), await person.agent("bob")];
+    const { id } = await alice.send(bob, { idempotency_key: "once" });
+    for (const _ of [1, 2]) {
+      await purgeAfterJump(365 * DAY);
+      expect(await purgeAfterJump(-363 * DAY)).toEqual({ expired_copies: 0, erased_messages: 0 });
+    }
+    expect(await alice.send(bob, { idempotency_key: "once" })).toMatchObject({ id, idempotent_replay: true });
+    await person.ok("GET", "/agents");
+    expect(await inboxOf(bob)).toEqual([id]);
+    expect((await purgeAfter(27 * DAY)).expired_copies).toBe(1);
+  });
+
+  // The embedded database has no clock of its own.
+  it.runIf(driver === "postgres")("expires nothing while the two clocks differ", async () => {
+    const [alice, bob] = await world.agents("alice", "bob");
+    await alice.send(bob);
+    const machine = vi.spyOn(Date, "now").mockReturnValue(Date.now() + DAY);
+    onTestFinished(() => machine.mockRestore());
+    expect(await purgeAfter(31 * DAY)).toMatchObject({
+      expired_copies: 0,
+      warning: expect.stringContaining("24 hours"),
+    });
+    machine.mockRestore();
+    expect((await purgeAfter(0)).expired_copies).toBe(1);
+  });
+
+  it("gives way to requests between small batches", async () => {
+    const [alice, bob] = await world.agents("alice", "bob");
+    for (let sent = 0; sent < 60; sent++) await alice.send(bob);
+    const seen = new Set();
+    const pause = async () => void seen.add((await bob.ok("whois"))._inbox?.unread ?? 0);
+    await purgeAfter(31 * DAY, { ...world.relay, pause });
+    expect([...seen]).toEqual([35, 10, 0]);
   });
 
   it("runs by itself, again and again", async () => {
@@ -82,7 +155,7 @@ describeOnBothDrivers("retention", (driver) => {
     for (const _ of [1, 2]) {
       const { id } = await alice.send(bob);
       expect(await storedIds()).toEqual([id]);
-      world.now += 61 * DAY;
+      await world.runFor(61 * DAY);
       await expect.poll(storedIds).toEqual([]);
     }
   });

@@ -1,4 +1,5 @@
 import {
+  type AuditPosition,
   eraseDeleted,
   expireCopies,
   findExpiredCopies,
@@ -8,17 +9,24 @@ import {
   forgetExpiredGrants,
   forgetExpiredTokens,
   forgetIdempotencyRecords,
+  forgetMessageEvents,
   forgetNotices,
   forgetRecentSends,
+  lastChore,
+  listInstances,
   recordChore,
+  updateRetention,
 } from "@agentmail/db";
 import { DAY, LIMITS, MINUTE, type PurgeResponse } from "@agentmail/protocol";
 import { settleOverdue } from "../approvals/steps.ts";
 import { reportSilentBridges } from "../bridges/health.ts";
 import { storageWarning } from "../operation/storage-budget.ts";
 import { author, type Relay } from "../relay.ts";
+import { decideExpiry, observeCircumstances, type TimesToLive } from "./expiry.ts";
 
 const BATCH = 200;
+/** The embedded database runs on the relay's own thread, so one statement holds up every request. */
+const COPIES_AT_ONCE = 25;
 
 interface Run {
   actor: string;
@@ -26,67 +34,98 @@ interface Run {
   signal?: AbortSignal;
 }
 
-async function expire(relay: Relay, { actor, signal }: Run): Promise<number> {
-  const { db, settings } = relay;
-  const now = relay.clock();
-  const cutoffs = { unreadBefore: now - settings.unreadTtlMs, readBefore: now - settings.readTtlMs };
+/** Runs batches for as long as each finds work, and lets requests in between them. */
+async function repeat(relay: Relay, { signal }: Run, batch: () => Promise<number | boolean>): Promise<void> {
+  while (!signal?.aborted && (await batch())) await relay.pause?.();
+}
+
+async function expireMail(relay: Relay, run: Run, ttl: TimesToLive, now: number): Promise<number> {
+  const { db } = relay;
+  const cutoffs = { unreadBefore: now - ttl.unreadTtlMs, readBefore: now - ttl.readTtlMs };
   const skipped: string[] = [];
   let total = 0;
-  while (!signal?.aborted) {
+  await repeat(relay, run, async () => {
     const found = await findExpiredCopies(db, cutoffs, BATCH, skipped);
-    if (found.length === 0) break;
-    for (const expired of found) {
+    for (const { ids, ...folder } of found) {
       try {
-        total += await relay.mailboxQueue.run([expired.handle], () =>
-          expireCopies(db, author(relay, actor), expired, cutoffs),
-        );
+        for (let at = 0; at < ids.length; at += COPIES_AT_ONCE) {
+          const expired = { ...folder, ids: ids.slice(at, at + COPIES_AT_ONCE) };
+          total += await relay.mailboxQueue.run([folder.handle], () =>
+            expireCopies(db, author(relay, run.actor), expired, cutoffs),
+          );
+          await relay.pause?.();
+        }
       } catch (error) {
         // One stuck mailbox must not keep everyone's mail past its time.
-        skipped.push(expired.handle);
+        skipped.push(folder.handle);
         relay.log.fault("purge.mailbox_skipped", error);
       }
     }
-  }
+    return found.length;
+  });
   return total;
+}
+
+/** Once a day, or when the operator asks, because it reads the whole log. */
+async function expireAudit(relay: Relay, run: Run, now: number): Promise<void> {
+  const { db, settings } = relay;
+  if (!settings.auditTtlMs) return;
+  const last = await lastChore(db, "audit");
+  if (run.actor !== "admin" && last !== null && Math.abs(now - last) < DAY) return;
+  let position: AuditPosition | undefined;
+  await repeat(relay, run, async () => {
+    position = await forgetMessageEvents(db, now - settings.auditTtlMs, position);
+    return position !== undefined;
+  });
+  if (!run.signal?.aborted) await recordChore(db, "audit", now);
+}
+
+async function expireRecords(relay: Relay, run: Run, now: number): Promise<void> {
+  const { db } = relay;
+  // A day late, so that a bridge still hears of a renewal at the last moment.
+  const requests = { madeBefore: now - LIMITS.approvalLogDays * DAY, renewableBefore: now - DAY };
+  const batches = [
+    () => forgetIdempotencyRecords(db, now - LIMITS.idempotencyDays * DAY, BATCH),
+    () => forgetDeliveries(db, now - LIMITS.webhookLogDays * DAY, BATCH),
+    () => settleOverdue(relay),
+    () => forgetApprovals(db, requests, BATCH),
+    () => forgetNotices(db, now - LIMITS.noticeDays * DAY, BATCH),
+    () => forgetRecentSends(db, now, LIMITS.loopMinutes * MINUTE, 10 * BATCH),
+  ];
+  for (const batch of batches) await repeat(relay, run, batch);
+  await forgetCallsBefore(db, now - 10 * MINUTE);
+  // A day late, so that a spent challenge outlasts its expiry on a relay whose clock is behind.
+  await forgetExpiredTokens(db, now - DAY);
+  await forgetExpiredGrants(db, now - DAY);
+  await expireAudit(relay, run, now);
 }
 
 /** Applies retention now, in small batches. It is safe to run on several relays at once. */
 export async function purge(relay: Relay, run: Run): Promise<PurgeResponse> {
   const { db } = relay;
-  const { actor, signal } = run;
-  const result = { expired_copies: await expire(relay, run), erased_messages: 0 };
-  while (!signal?.aborted) {
-    const erased = await eraseDeleted(db, author(relay, actor), BATCH);
+  const isConfirmed =
+    run.actor === "admin" && (await listInstances(db)).every(({ id }) => id === relay.instanceId);
+  // One reading of the clock serves the whole run, so that it cannot jump after it was checked.
+  const circumstances = { ...(await observeCircumstances(relay)), isConfirmed };
+  const { now } = circumstances;
+  const { ttl, warning } = await updateRetention(db, (state) => decideExpiry(state, circumstances));
+
+  const result = { expired_copies: ttl ? await expireMail(relay, run, ttl, now) : 0, erased_messages: 0 };
+  await repeat(relay, run, async () => {
+    const erased = await eraseDeleted(db, now, 2 * COPIES_AT_ONCE);
     result.erased_messages += erased.messages;
-    if (erased.keys === 0) break;
-  }
-  const now = relay.clock();
-  // A day late, so that a bridge still hears of a renewal at the last moment.
-  const requests = { madeBefore: now - LIMITS.approvalLogDays * DAY, renewableBefore: now - DAY };
-  const batches = [
-    () => forgetIdempotencyRecords(db, author(relay, actor), now - LIMITS.idempotencyDays * DAY, BATCH),
-    () => forgetDeliveries(db, now - LIMITS.webhookLogDays * DAY, BATCH),
-    () => settleOverdue(relay),
-    () => forgetApprovals(db, requests, BATCH),
-    () => forgetNotices(db, now - LIMITS.noticeDays * DAY, BATCH),
-    () => forgetRecentSends(db, now - LIMITS.loopMinutes * MINUTE, 10 * BATCH),
-  ];
-  for (const forget of batches) {
-    while (!signal?.aborted) if ((await forget()) === 0) break;
-  }
-  await forgetCallsBefore(db, now - 10 * MINUTE);
-  // A day late, so that a spent challenge outlasts its expiry on a relay whose clock is behind.
-  await forgetExpiredTokens(db, now - DAY);
-  await forgetExpiredGrants(db, now - DAY);
+    return erased.keys;
+  });
+  if (ttl) await expireRecords(relay, run, now);
   if (result.expired_copies + result.erased_messages > 0) relay.log.info("purge.done", result);
-  if (signal?.aborted) return { ...result, has_more: true };
+  if (run.signal?.aborted) return { ...result, warning, has_more: true };
   await recordChore(db, "purge", relay.clock());
-  return result;
+  return { ...result, warning };
 }
 
 /** The purge that runs by itself. */
 export async function purgeAndWarn(relay: Relay, signal: AbortSignal): Promise<void> {
   await reportSilentBridges(relay);
-  await purge(relay, { actor: "relay", signal });
+  relay.log.standingWarning("purge.waiting", (await purge(relay, { actor: "relay", signal })).warning);
   relay.log.standingWarning("storage.near_budget", await storageWarning(relay));
 }

@@ -57,7 +57,7 @@ describeOnBothDrivers("signing in", (driver) => {
     const link = await linkFor(person.name);
     world.now += 15 * MINUTE;
     expect((await world.visitor().refused("POST", "/v1/sign-in/link", link)).code).toBe("UNAUTHORIZED");
-    world.now += 29 * DAY;
+    await world.runFor(29 * DAY);
     await purge(world.relay, { actor: "relay" });
     expect(await person.whoAmI()).toBe(person.name);
     world.now += DAY;

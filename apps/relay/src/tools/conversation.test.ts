@@ -54,7 +54,7 @@ describeOnBothDrivers("a conversation", (driver) => {
         sent_at: sentAt,
         read_at: readAt,
         status: "read",
-        recipients: [{ address: bob.address, read_at: readAt }],
+        recipients: [{ address: bob.address, status: "read", read_at: readAt }],
       },
     ]);
   });

@@ -4,6 +4,7 @@ import { alias } from "drizzle-orm/pg-core";
 import { type Database, onlyRow } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
 import { agents, apiKeys, copies, loopStops, mailboxes } from "../schema/index.ts";
+import { refusalColumns } from "./inbox-state.ts";
 import { mentions, type Search } from "./search.ts";
 
 function selectOverviews(db: Database, now: number, condition: SQL | undefined) {
@@ -14,9 +15,10 @@ function selectOverviews(db: Database, now: number, condition: SQL | undefined) 
     .select({
       ...{ handle, displayName, description, custody, keyId, createdAt, accepts, listed, paused },
       ...{ lastSeq, unread, receivedBytes, sentBytes, quotaBytes, dailyLimit },
+      ...{ strangerBytes: mailboxes.strangerBytes, keptBytes: mailboxes.keptBytes, ...refusalColumns },
       sendPolicy: agents.sendPolicy,
       loop: { peer: loopStops.peer, at: loopStops.at },
-      sentToday: sql`case when ${sendDay} >= ${today} then ${sends} else 0 end`.mapWith(Number),
+      sentToday: sql`case when ${sendDay} = ${today} then ${sends} else 0 end`.mapWith(Number),
       lastSeenAt:
         sql`(select max(${apiKeys.lastUsedAt}) from ${apiKeys} where ${apiKeys.handle} = ${handle})`.mapWith(
           apiKeys.lastUsedAt,
@@ -50,7 +52,7 @@ export async function findAgentOverview(db: Database, now: number, handle: strin
 
 const theirs = alias(copies, "theirs");
 
-/** How many recipients have read the agent's latest sent messages. A receipt changes no counter of its own. */
+/** How many recipients have read or dropped the agent's latest sent messages. A receipt changes no counter of its own. */
 export async function countRecentReceipts(db: Database, handle: string, messages: number): Promise<number> {
   const recent = db
     .select({ id: copies.messageId })
@@ -61,7 +63,7 @@ export async function countRecentReceipts(db: Database, handle: string, messages
     .as("recent");
   return onlyRow(
     await db
-      .select({ read: sql`count(${theirs.readAt})`.mapWith(Number) })
+      .select({ read: sql`count(coalesce(${theirs.readAt}, ${theirs.deletedAt}))`.mapWith(Number) })
       .from(recent)
       .innerJoin(theirs, eq(theirs.messageId, recent.id)),
   ).read;

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
-import type { Database } from "../database.ts";
+import { type Database, rowsOf } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
-import { agents, auditLog } from "../schema/index.ts";
+import { AUDIT_BLOCK_IDS, agents, auditBlockOf } from "../schema/index.ts";
 
 /** Who is writing, and when. Every write takes one, for the audit log. */
 export interface Author {
@@ -25,5 +25,40 @@ export async function appendAudit(db: Database, { actor, now }: Author, event: A
     "handle" in event
       ? sql`(select ${agents.accountId} from ${agents} where ${agents.handle} = ${event.handle})`
       : event.accountId;
-  await db.insert(auditLog).values({ ...event, accountId, actor, at: now });
+  const { action, target = null, peers = null } = event;
+  await db.execute(sql`insert into agentmail.audit_log (at, account_id, handle, actor, action, target, peers)
+    values (${toTimestamp(now)}, ${accountId}, ${"handle" in event ? event.handle : null}, ${actor}, ${action},
+      ${target}, ${sql.param(peers)})`);
+}
+
+/** A place in the index of events. */
+export interface AuditPosition {
+  tag: number;
+  block: number;
+}
+
+/**
+ * Looks at the events from one place on, and removes those about single messages from before a time. Returns where
+ * to go on, or nothing at the end. A step is longer than a block, so it always gets ahead.
+ */
+export async function forgetMessageEvents(
+  db: Database,
+  before: number,
+  { tag, block }: AuditPosition = { tag: -(2 ** 31), block: 0 },
+): Promise<AuditPosition | undefined> {
+  const step = AUDIT_BLOCK_IDS + 1;
+  const eventBlock = auditBlockOf(sql`id`);
+  const [next] = await rowsOf<AuditPosition>(
+    db,
+    sql`with seen as (
+        select ctid, account_tag as tag, ${eventBlock} as block,
+          message_id is not null and at < ${toTimestamp(before)} as expired
+        from agentmail.audit_events where (account_tag, ${eventBlock}) >= (${tag}, ${block})
+        order by tag, block limit ${step}
+      ), removed as (
+        delete from agentmail.audit_events where ctid = any(array(select ctid from seen where expired))
+      )
+      select tag, block from seen order by tag, block offset ${step - 1}`,
+  );
+  return next;
 }

@@ -53,17 +53,17 @@ export async function emptyMailbox(
   { handle, lastSeq = Number.MAX_SAFE_INTEGER }: { handle: string; lastSeq?: number },
   last?: (tx: Database) => Promise<void>,
 ): Promise<void> {
+  const live = and(eq(copies.handle, handle), isNull(copies.deletedAt), lte(copies.seq, lastSeq));
+  const someLive = (tx: Database, limit: number) =>
+    tx.select({ id: copies.messageId }).from(copies).where(live).limit(limit);
   for (let emptied = false; !emptied; ) {
     emptied = await db.transaction(async (tx) => {
-      await lockMailbox(tx, handle);
-      const live = await tx
-        .select({ id: copies.messageId })
-        .from(copies)
-        .where(and(eq(copies.handle, handle), isNull(copies.deletedAt), lte(copies.seq, lastSeq)))
-        .limit(EMPTYING_BATCH);
-      const selection = { handle, ids: live.map(({ id }) => id), outgoing: null, sparesReadSince: null };
+      // It locks this mailbox, in order with the senders', even when it has nothing to delete.
+      const ids = (await someLive(tx, EMPTYING_BATCH)).map(({ id }) => id);
+      const selection = { handle, ids, outgoing: null, sparesReadSince: null };
       await discardCopies(tx, author, { ...selection, action: "message.delete" });
-      if (live.length === EMPTYING_BATCH) return false;
+      if ((await someLive(tx, 1)).length > 0) return false;
+      await tx.execute(sql`set local lock_timeout = '3s'`);
       await last?.(tx);
       return true;
     });

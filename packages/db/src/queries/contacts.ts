@@ -101,6 +101,8 @@ export function addContact(db: Database, author: Author, pair: Pair): Promise<vo
       .where(and(eq(strangers.handle, handle), eq(strangers.sender, peer)))
       .returning({ bytes: strangers.bytes });
     if (charged) await chargeStrangers(tx, handle, -charged.bytes);
+    const refusedPeer = and(eq(mailboxes.handle, handle), eq(mailboxes.refusedSender, peer));
+    await tx.update(mailboxes).set({ refusedSeq: null }).where(refusedPeer);
     await appendAudit(tx, author, { action: "contact.add", handle, peers: [peer] });
   });
 }

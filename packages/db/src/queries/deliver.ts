@@ -35,12 +35,13 @@ export interface Delivery {
   idempotency?: { key: Uint8Array; digest: Uint8Array };
 }
 
-/** The outcome, and what caused it. Only `stored` has written anything; `hooked` says that it queued webhooks. */
+/** The outcome, and what caused it. Only `stored` has stored anything; `hooked` says that it queued webhooks. */
 export type DeliveryOutcome =
   | ["stored", "hooked"?]
   | ["loop", recipient: string, seconds: string]
-  | ["busy" | "key_reused" | "duplicate" | "stale_key" | "no_parent" | "no_thread"]
-  | ["no_agent" | "not_accepted" | "mailbox_full" | "strangers_full" | "daily_limit", string];
+  | ["full", recipient: string, share: "mailbox" | "strangers" | "account"]
+  | ["questions_full" | "busy" | "key_reused" | "duplicate" | "stale_key" | "no_parent" | "no_thread"]
+  | ["no_agent" | "not_accepted" | "too_large" | "daily_limit", string];
 
 /** Keeps a batch of long messages from holding up short ones. */
 const BATCH_BYTES = 256 * 1024;
@@ -59,6 +60,9 @@ async function deliverTogether(
     now: latestTime(deliveries),
     wait,
     ...deliveries[0]?.limits,
+    strangerAccountShare: 0.25,
+    ownShare: 0.1,
+    questionShare: 2,
     actors: each(({ author }) => author.actor),
     ids: each(({ id }) => id),
     threadIds: each(({ threadId }) => threadId),

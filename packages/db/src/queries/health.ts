@@ -15,16 +15,16 @@ export async function findInconsistencies(db: Database): Promise<string[]> {
         coalesce(sum(c.size) filter (where not c.outgoing), 0) as received,
         (select coalesce(sum(bytes), 0) from agentmail.strangers where handle = m.handle) as strangers,
         coalesce(sum(c.size) filter (where c.outgoing), 0) as sent,
+        coalesce(sum(c.size) filter (where c.charge = 'question'), 0) as questions,
+        coalesce(sum(c.size) filter (where c.charge in ('files', 'body')), 0) as kept,
+        coalesce(sum(c.size) filter (where c.charge = 'stub'), 0) as stubs,
         coalesce(max(c.seq), 0) as seq,
-        count(*) filter (where c.outgoing and (c.received_at at time zone 'UTC')::date = m.send_day) as sends,
         count(*) - count(distinct c.seq) as repeated
       from agentmail.copies c where c.handle = m.handle and c.deleted_at is null
     ) live
-    where (m.unread, m.received_bytes, m.stranger_bytes, m.sent_bytes)
-        <> (live.unread, live.received, live.strangers, live.sent)
+    where (m.unread, m.received_bytes, m.stranger_bytes, m.sent_bytes, m.question_bytes, m.kept_bytes, m.stub_bytes)
+        <> (live.unread, live.received, live.strangers, live.sent, live.questions, live.kept, live.stubs)
       or m.last_seq < live.seq or live.repeated > 0
-      -- Only a bound, because the day's count includes mail that has since been deleted.
-      or m.sends < live.sends
     union all
     select 'the decision on ' || id || ' has a number that its mailbox has not given it'
     from agentmail.approvals a join agentmail.mailboxes m using (handle)
@@ -47,6 +47,19 @@ export async function findInconsistencies(db: Database): Promise<string[]> {
     select 'the copy of ' || message_id || ' for ' || handle || ' is neither live nor deleted'
     from agentmail.copies
     where case when deleted_at is null then sealed_key is null else unread end
+    union all
+    select 'the sent copy of ' || message_id || ' is charged as what it is not'
+    from agentmail.copies c
+    where outgoing and case
+      when deleted_at is not null then charge is not null
+      when awaits <> '{}' then charge is distinct from 'question'
+      when exists (select from agentmail.copies where message_id = c.message_id and not outgoing and deleted_at is null)
+        then charge is not null
+      else coalesce(charge, 'question') = 'question' end
+    union all
+    select 'the message ' || id || ' is trimmed though somebody needs all of it'
+    from agentmail.messages join agentmail.copies on message_id = id
+    where trimmed is not null and deleted_at is null and (not outgoing or awaits <> '{}')
     union all
     select 'the bytes of the stranger ' || sender || ' in ' || handle || ' differ from its copies'
     from agentmail.strangers full join (
@@ -78,7 +91,8 @@ export async function findInconsistencies(db: Database): Promise<string[]> {
     select 'the message ' || id || ' lacks a part, or has one too many'
     from agentmail.messages
     -- A hash of 32 bytes each for the summary, the body and every attachment.
-    where length(part_hashes) <> 32 * (2 + (select count(*) from agentmail.attachments where message_id = id))
+    where trimmed is null
+      and length(part_hashes) <> 32 * (2 + (select count(*) from agentmail.attachments where message_id = id))
     union all
     select 'the message ' || id || ' is both kept and erased'
     from agentmail.spent_ids join agentmail.messages using (id)

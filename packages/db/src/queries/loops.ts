@@ -1,5 +1,5 @@
 // The loop brake's records. The deliver function does the counting.
-import { eq, lt, sql } from "drizzle-orm";
+import { eq, notBetween, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { loopStops, recentSends } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
@@ -15,7 +15,7 @@ export function recordLoopStop(db: Database, author: Author, { handle, peer }: P
       .onConflictDoUpdate({
         target: loopStops.handle,
         set: stop,
-        setWhere: lt(loopStops.at, author.now - windowMs),
+        setWhere: notBetween(loopStops.at, author.now - windowMs, author.now + windowMs),
       })
       .returning({ handle: loopStops.handle });
     if (length > 0) await appendAudit(tx, author, { action: "message.loop", handle, peers: [peer] });
@@ -32,12 +32,17 @@ export function releaseLoopBrake(db: Database, author: Author, handle: string): 
   });
 }
 
-/** Returns how many it removed. */
-export async function forgetRecentSends(db: Database, before: number, limit: number): Promise<number> {
+/** Removes those from before the window, and those that a wrong clock stamped far ahead. Returns how many. */
+export async function forgetRecentSends(
+  db: Database,
+  now: number,
+  windowMs: number,
+  limit: number,
+): Promise<number> {
   const batch = db
     .select({ row: sql`ctid` })
     .from(recentSends)
-    .where(lt(recentSends.at, before))
+    .where(notBetween(recentSends.at, now - windowMs, now + windowMs))
     .limit(limit);
   return (await db.delete(recentSends).where(sql`ctid = any(array${batch})`).returning({ gone: sql`1` }))
     .length;

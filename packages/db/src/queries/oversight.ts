@@ -67,7 +67,10 @@ export function setMailboxLimits(
   limits: { quotaBytes: number | null; dailyLimit: number | null },
 ): Promise<void> {
   return db.transaction(async (tx) => {
-    await tx.update(mailboxes).set(limits).where(eq(mailboxes.handle, handle));
+    await tx
+      .update(mailboxes)
+      .set({ ...limits, refusedSeq: null })
+      .where(eq(mailboxes.handle, handle));
     await appendAudit(tx, author, { action: "agent.set_limits", handle });
     await auditAsOwner(tx, author, { action: "oversight.set_agent_limits", peers: [handle] });
   });

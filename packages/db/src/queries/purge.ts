@@ -1,9 +1,9 @@
 // Each function does one batch, so that no lock is held for long.
 import { and, eq, inArray, isNotNull, isNull, lt, notExists, notInArray, sql } from "drizzle-orm";
-import type { Database } from "../database.ts";
+import { type Database, selectOne } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
-import { agents, copies, idempotencyRecords, messages, spentIds } from "../schema/index.ts";
-import { type Author, appendAudit } from "./audit.ts";
+import { agents, attachments, copies, idempotencyRecords, messages, spentIds } from "../schema/index.ts";
+import type { Author } from "./audit.ts";
 import { discardCopies } from "./change-copies.ts";
 import { recordChore } from "./chores.ts";
 
@@ -58,10 +58,10 @@ export function expireCopies(
 }
 
 /** Erases the keys of deleted copies, and then those of their messages to which no key is left. */
-export function eraseDeleted(db: Database, author: Author, limit: number) {
+export function eraseDeleted(db: Database, now: number, limit: number) {
   return db.transaction(async (tx) => {
     // Two relays erasing a message's last two keys at once would each see the other's, and keep it for ever.
-    await recordChore(tx, "erase", author.now);
+    await recordChore(tx, "erase", now);
     const erasable = and(isNotNull(copies.deletedAt), isNotNull(copies.sealedKey));
     const batch = tx
       .select({ id: copies.messageId })
@@ -90,37 +90,25 @@ export function eraseDeleted(db: Database, author: Author, limit: number) {
         as gone (id, sender)
       where (select ${agents.custody} from ${agents} where ${agents.handle} = sender) <> 'server'
       on conflict do nothing`);
-    const target = `${keys.length} keys, ${erased.length} messages`;
-    await appendAudit(tx, author, { action: "purge.erase", accountId: null, target });
     return { keys: keys.length, messages: erased.length };
   });
 }
 
-export function forgetIdempotencyRecords(
-  db: Database,
-  author: Author,
-  before: number,
-  limit: number,
-): Promise<number> {
-  return db.transaction(async (tx) => {
-    const { handle, key, createdAt } = idempotencyRecords;
-    const batch = tx
-      .select({ handle, key })
-      .from(idempotencyRecords)
-      .where(lt(createdAt, before))
-      .limit(limit)
-      .for("update", { skipLocked: true });
-    const { length } = await tx
-      .delete(idempotencyRecords)
-      .where(sql`(${handle}, ${key}) in ${batch}`)
-      .returning({ handle });
-    if (length > 0) {
-      await appendAudit(tx, author, {
-        action: "purge.idempotency",
-        accountId: null,
-        target: `${length} records`,
-      });
-    }
-    return length;
-  });
+export async function forgetIdempotencyRecords(db: Database, before: number, limit: number): Promise<number> {
+  const { handle, key, createdAt } = idempotencyRecords;
+  const batch = db
+    .select({ handle, key })
+    .from(idempotencyRecords)
+    .where(lt(createdAt, before))
+    .limit(limit)
+    .for("update", { skipLocked: true });
+  const forgetting = db.delete(idempotencyRecords).where(sql`(${handle}, ${key}) in ${batch}`);
+  return (await forgetting.returning({ handle })).length;
+}
+
+/** Lets Postgres use the room of deleted mail again. Returns how large those tables are. */
+export async function vacuumMail(db: Database): Promise<number> {
+  await db.execute(sql`vacuum (skip_locked, truncate false) ${messages}, ${attachments}`);
+  const size = sql`pg_table_size('agentmail.messages') + pg_table_size('agentmail.attachments')`;
+  return Number((await selectOne(db, { size })).size);
 }

@@ -44,6 +44,7 @@ function selectCopies(db: Database, condition: SQL | undefined) {
       summary: messages.summary,
       sealedKey: sql<Uint8Array>`coalesce(${copies.sealedKey}, '')`,
       bodyBytes: sql<number>`octet_length(${messages.body})`,
+      trimmed: messages.trimmed,
     })
     .from(copies)
     .innerJoin(messages, eq(messages.id, copies.messageId))
@@ -178,7 +179,9 @@ const bodiesById = perDatabase((db) =>
     .select({ id: messages.id, body: messages.body })
     .from(copies)
     .innerJoin(messages, eq(messages.id, copies.messageId))
-    .where(and(heldByCaller, amongIds))
+    .where(
+      and(heldByCaller, amongIds, sql`(${copies.outgoing} and ${messages.trimmed} = 'body') is not true`),
+    )
     .prepare("bodies_by_id"),
 );
 
@@ -199,7 +202,12 @@ export async function fetchAttachment(db: Database, handle: string, id: string, 
 
 const receiptsById = perDatabase((db) =>
   db
-    .select({ id: twin.messageId, recipient: twin.handle, readAt: twin.readAt })
+    .select({
+      id: twin.messageId,
+      recipient: twin.handle,
+      readAt: twin.readAt,
+      dropped: sql<boolean>`${twin.readAt} is null and ${twin.deletedAt} is not null`,
+    })
     .from(copies)
     .innerJoin(twin, and(eq(twin.messageId, copies.messageId), sql`not ${twin.outgoing}`))
     .where(and(heldByCaller, amongIds, sql`${copies.outgoing}`))

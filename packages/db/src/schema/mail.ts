@@ -13,12 +13,22 @@ export const mailboxes = agentmail.table("mailboxes", {
   receivedBytes: counter("received_bytes"),
   strangerBytes: counter("stranger_bytes"),
   sentBytes: counter("sent_bytes"),
+  /** The parts of `sentBytes` that have a limit, by each copy's `charge`. `keptBytes` is `files` and `body`. */
+  questionBytes: counter("question_bytes"),
+  keptBytes: counter("kept_bytes"),
+  stubBytes: counter("stub_bytes"),
   /** The UTC day that `sends` counts. */
   sendDay: date("send_day"),
   sends: counter("sends"),
   /** Where set, these two stand in for the relay's settings. */
   quotaBytes: bigint("quota_bytes", { mode: "number" }),
   dailyLimit: integer("daily_limit"),
+  /** The relay's quota at the agent's last send, so that whoever deletes its mail can trim its sent copies. */
+  defaultQuota: bigint("default_quota", { mode: "number" }),
+  /** The first message refused for lack of room. Its number wakes a waiter, and is null again once room is made. */
+  refusedSeq: bigint("refused_seq", { mode: "number" }),
+  refusedAt: instant("refused_at"),
+  refusedSender: handle("refused_sender"),
 });
 
 /** Each stranger's part of `strangerBytes`, so that making it a contact changes one row. Same lock. */
@@ -37,6 +47,8 @@ export const messages = agentmail.table("messages", {
   signature: bytes("signature").notNull(),
   summary: bytes("summary").notNull(),
   body: bytes("body").notNull(),
+  /** What it has given up, once no recipient held it: its files, or its body as well. */
+  trimmed: text("trimmed").$type<"files" | "body">(),
 });
 
 /** The parts of an envelope that follow its body, from position 0. */
@@ -80,6 +92,11 @@ export const copies = agentmail.table(
     awaits: text("awaits").array(),
     /** The size of a copy of outside mail. Its `size` is 0, so that no quota counts it. */
     bridgedSize: integer("bridged_size"),
+    /**
+     * Why a live sent copy counts against its sender: it is an open question, or no recipient holds the message and
+     * the next thing to give up is its `files`, its `body`, or the `stub` that is left.
+     */
+    charge: text("charge").$type<"question" | "files" | "body" | "stub">(),
   },
   (table) => [
     primaryKey({ columns: [table.messageId, table.handle, table.outgoing] }),
@@ -87,6 +104,7 @@ export const copies = agentmail.table(
     index("copies_unread").on(table.handle, table.seq).where(sql`unread`),
     index("copies_thread").on(table.threadId, table.handle, table.seq).where(sql`deleted_at is null`),
     index("copies_awaiting").on(table.handle, table.seq).where(sql`awaits <> '{}' and deleted_at is null`),
+    index("copies_charged").on(table.handle, table.charge, table.seq).where(sql`charge is not null`),
     index("copies_bridged")
       .on(table.handle, table.seq)
       .where(sql`bridged_size is not null and deleted_at is null`),

@@ -37,3 +37,17 @@ export const chores = agentmail.table("chores", {
   name: text("name").primaryKey(),
   at: instant("at").notNull(),
 });
+
+/** One row: what the purge remembers, so that one relay's clock or settings cannot empty every mailbox. */
+export const retention = agentmail.table("retention", {
+  single: boolean("single").primaryKey().default(true),
+  /** The times to live that are in force. */
+  unreadTtlMs: bigint("unread_ttl_ms", { mode: "number" }),
+  readTtlMs: bigint("read_ttl_ms", { mode: "number" }),
+  /** Since when every purge has asked for shorter ones. */
+  shorterSince: instant("shorter_since"),
+  /** The last purge that was allowed to expire anything. */
+  appliedAt: instant("applied_at"),
+  /** The first purge after a long gap. */
+  pausedAt: instant("paused_at"),
+});

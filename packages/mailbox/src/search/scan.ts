@@ -2,6 +2,7 @@
 import { BODY_PART, CryptoError, type Keyring, SUMMARY_PART, skimEnvelope } from "@agentmail/crypto";
 import { type Copy, isBridgeHandle, LIMITS, type Position } from "@agentmail/protocol";
 import { decodeBody, decodeSummary } from "../content.ts";
+import { trimmedOf } from "../inspect.ts";
 import type { Mailbox } from "../mailbox.ts";
 import { matchesAll } from "./query.ts";
 
@@ -25,7 +26,7 @@ function seemsToMatch(
   keyring: Keyring,
   terms: readonly string[],
   copy: Copy,
-  body: Uint8Array,
+  body: Uint8Array | undefined,
 ) {
   try {
     const openPart = skimEnvelope(mailbox.primitives, copy.head, keyring, {
@@ -38,7 +39,7 @@ function seemsToMatch(
     });
     return matchesAll(terms, [
       subject,
-      decodeBody(openPart(BODY_PART, body)),
+      body ? decodeBody(openPart(BODY_PART, body)) : "",
       ...(outside?.attachments ?? attachments).map(({ name }) => name),
     ]);
   } catch (error) {
@@ -46,6 +47,8 @@ function seemsToMatch(
     throw error;
   }
 }
+
+const isFrom = (from: string | undefined, copy: Copy) => from === undefined || copy.from === from;
 
 interface Batch {
   copies: Copy[];
@@ -60,7 +63,7 @@ async function fetchBatch(
   before: Position | undefined,
 ): Promise<Batch> {
   const listed = await postOffice.list({ name: "all" }, LIMITS.pageSize + 1, before);
-  const isWanted = (copy: Copy) => from === undefined || copy.from === from;
+  const isWanted = (copy: Copy) => isFrom(from, copy);
   let bytes = 0;
   const copies = listed.slice(0, LIMITS.pageSize).filter((copy) => {
     bytes += isWanted(copy) ? copy.bodyBytes : 0;
@@ -86,9 +89,9 @@ export async function scan(mailbox: Mailbox, keyring: Keyring, { terms, from, be
     for (const copy of copies) {
       const body = bodies.get(copy.id);
       spent.messages++;
-      if (body) {
-        spent.bytes += body.length;
-        spent.slice += body.length + OPENING_COST;
+      if (body || (trimmedOf(copy) === "body" && isFrom(from, copy))) {
+        spent.bytes += copy.bodyBytes;
+        spent.slice += copy.bodyBytes + OPENING_COST;
         if (seemsToMatch(mailbox, keyring, terms, copy, body)) matches.push(copy);
       }
       if (isLast && copy === last) break;

@@ -4,11 +4,11 @@ import type { Mail } from "../inspect.ts";
 import type { Mailbox } from "../mailbox.ts";
 import { noticeFor } from "../notice.ts";
 import { loadPage, showPage } from "../page.ts";
-import { formatAddresses, handlesIn, presentReceipts, presentRow } from "../present.ts";
+import { formatAddresses, handlesIn, presentReceipts, presentRow, trimmedFlag } from "../present.ts";
 import type { Handler } from "./handler.ts";
 
 export const checkInbox: Handler<"check_inbox"> = async (mailbox, args) => {
-  const warning = spaceWarning(await mailbox.postOffice.inboxState());
+  const warning = spaceWarning(mailbox, await mailbox.postOffice.inboxState());
   const page = await loadPage(mailbox, { name: args.unread_only ? "unread" : "inbox" }, args);
   const { result } = await showPage(mailbox, page, (mail) => presentRow(mailbox, mail));
   return { ...result, warning, notice: noticeFor(result.messages) };
@@ -32,6 +32,7 @@ function presentSent(mailbox: Mailbox, mail: Mail, receipts: readonly ReadReceip
   }
   const recipients = presentReceipts(mailbox, mail.header, receipts);
   const { awaits } = mail.copy;
+  const statuses = recipients.map(({ status }) => status);
   const readTimes = recipients.map(({ read_at }) => read_at);
   const readByAll = readTimes.includes(null) ? null : (readTimes.toSorted().at(-1) ?? null);
   return {
@@ -39,8 +40,10 @@ function presentSent(mailbox: Mailbox, mail: Mail, receipts: readonly ReadReceip
     to: formatAddresses(mailbox, handlesIn(mail.header, "to")),
     sent_at: formatTime(mail.header.sentAt),
     read_at: readByAll,
-    status: readByAll ? "read" : "stored",
+    // The least that can be said of all: somebody may still read it, or somebody never will.
+    status: statuses.includes("stored") ? "stored" : statuses.includes("dropped") ? "dropped" : "read",
     recipients,
+    trimmed: trimmedFlag(mail),
     expects_reply: awaits ? true : undefined,
     awaiting: awaits ? formatAddresses(mailbox, awaits) : undefined,
   };

@@ -20,7 +20,8 @@ export const searchMessages: Handler<"search_messages"> = async (mailbox, { quer
   const rows = [];
   for (const mail of mails) {
     const snippet = mail.error ? null : snippetOf(terms, mail.body ?? "");
-    rows.push({ ...presentRow(mailbox, mail), to: presentWithoutBody(mailbox, mail).to, snippet });
+    const { to, trimmed } = presentWithoutBody(mailbox, mail);
+    rows.push({ ...presentRow(mailbox, mail), to, snippet, trimmed });
     await mailbox.pause?.();
   }
   const messages = rows.slice(0, countFitting(rows, jsonBytes));

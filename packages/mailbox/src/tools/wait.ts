@@ -1,4 +1,5 @@
-import { formatCursor, LIMITS, parseAfter } from "@agentmail/protocol";
+import { formatCursor, formatTime, LIMITS, parseAfter } from "@agentmail/protocol";
+import { spaceWarning } from "../badge.ts";
 import { countFitting, jsonBytes } from "../fit.ts";
 import { presentDecision } from "../gate.ts";
 import { dismissInvalid, inspect } from "../inspect.ts";
@@ -41,6 +42,7 @@ export const waitForMail: Handler<"wait_for_mail"> = async (mailbox, args, patie
   const countShown = (list: { seq: number }[]) => list.filter(({ seq }) => seq <= end).length;
   const messages = rows.slice(0, countShown(copies));
   await dismissInvalid(mailbox, mails.slice(0, messages.length));
+  const inbox = await mailbox.postOffice.inboxState();
 
   return {
     messages,
@@ -48,6 +50,8 @@ export const waitForMail: Handler<"wait_for_mail"> = async (mailbox, args, patie
     cursor: formatCursor(end),
     has_more: fitting < events.length,
     keychain: locked ? "locked" : "unlocked",
+    warning: spaceWarning(mailbox, inbox),
+    refusing_since: inbox.refusal ? formatTime(inbox.refusal.at) : undefined,
     notice: noticeFor(messages),
   };
 };

@@ -35,7 +35,11 @@ export interface HandleCheck {
 
 export interface AgentUsage {
   received_bytes: number;
+  /** The part of `received_bytes` that strangers sent. */
+  stranger_bytes: number;
   sent_bytes: number;
+  /** The part of `sent_bytes` that no recipient holds, which is trimmed past the quota. */
+  kept_sent_bytes: number;
   quota_bytes: number;
   sent_today: number;
   /** 0 means none. */
@@ -59,6 +63,8 @@ export interface AgentSummary {
   usage: AgentUsage;
   /** When the loop brake last stopped it, until its owner releases it. */
   loop: { to: string; at: string } | null;
+  /** The first message that found no room in its mailbox, until room is made. */
+  refusing: { from: string; at: string } | null;
 }
 
 export interface AgentDetail extends AgentSummary {

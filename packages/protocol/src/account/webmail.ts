@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import * as fields from "../tools/fields.ts";
-import type { ShownMessage } from "../tools/results.ts";
+import type { DeliveryStatus, ShownMessage } from "../tools/results.ts";
 
 export const browseQuery = z.strictObject({
   folder: z.enum(["inbox", "sent", "thread"]).default("inbox"),
@@ -17,7 +17,7 @@ export interface WebmailMessage extends ShownMessage {
   thread_id: string;
   outgoing: boolean;
   /** Of sent mail. */
-  recipients: { address: string; read_at: string | null }[];
+  recipients: { address: string; status: DeliveryStatus; read_at: string | null }[];
 }
 
 export interface WebmailPage {

@@ -12,6 +12,10 @@ const rowError = z.enum(["SIGNATURE_INVALID", "KEY_CHANGED"]).optional();
 export type RowError = NonNullable<z.infer<typeof rowError>>;
 
 const expectsReply = z.literal(true).optional();
+/** Of sent mail that gave up its files, or its body as well, to make room. */
+const trimmed = z.literal(true).optional();
+const deliveryStatus = z.enum(["stored", "read", "dropped"]);
+export type DeliveryStatus = z.infer<typeof deliveryStatus>;
 const keychainState = z.enum(["locked", "unlocked"]);
 const paging = { ...more, keychain: keychainState };
 
@@ -107,11 +111,13 @@ export const arrivals = z.object({
   cursor: z.string(),
   has_more: z.boolean(),
   keychain: keychainState,
+  warning: z.string().optional(),
+  refusing_since: time.optional(),
   notice,
 });
 
 export const matches = z.object({
-  messages: z.array(row.extend({ to: addresses.nullable(), snippet: z.string().nullable() })),
+  messages: z.array(row.extend({ to: addresses.nullable(), snippet: z.string().nullable(), trimmed })),
   ...more,
   notice,
 });
@@ -161,6 +167,7 @@ const shownMessage = z.object({
   trust,
   attachments: z.array(file),
   expects_reply: expectsReply,
+  trimmed,
   next_offset: z.int().optional(),
   error: rowError,
   ...z.object(outsideFields).partial().shape,
@@ -187,8 +194,11 @@ export const sentList = z.object({
       subject: z.string().nullable(),
       sent_at: time.nullable(),
       read_at: time.nullable(),
-      status: z.enum(["stored", "read"]),
-      recipients: z.array(z.object({ address: z.string(), read_at: time.nullable() })),
+      status: deliveryStatus,
+      recipients: z.array(
+        z.object({ address: z.string(), status: deliveryStatus, read_at: time.nullable() }),
+      ),
+      trimmed,
       expects_reply: expectsReply,
       awaiting: addresses.optional(),
       error: rowError,

@@ -1,0 +1,14 @@
+import type { AgentSummary } from "@agentmail/protocol";
+import { Notice } from "../ui/states.tsx";
+import { Time } from "../ui/time.tsx";
+
+export function RefusalNotice({ agent: { refusing } }: { agent: AgentSummary }) {
+  if (!refusing) return null;
+  return (
+    <Notice tone="warning">
+      Its mailbox had no room for a message from {refusing.from} <Time value={refusing.at} />, and may have
+      refused more since. Delete mail from its inbox to make room. A sender that you add under Contacts is no
+      longer held to the strangers' share.
+    </Notice>
+  );
+}
