@@ -33,6 +33,19 @@ describe.skipIf(!findDovecot())("search_mail", () => {
     expect(await found(agent, { query: "cafe" })).toEqual(["Accents", "Archived"]);
     expect(await found(agent, { query: "cafe", folder: "Trash" })).toEqual(["Binned"]);
     expect(await found(agent, { query: "cafe", until: "2020-05-06" })).toEqual(["Accents"]);
+    const unset = {
+      folder: "null",
+      from: "null",
+      to: "None",
+      since: "null",
+      limit: "null",
+      toolCallId: "call_1",
+    };
+    expect(await found(agent, { query: "cafe", ...unset })).toEqual(["Accents", "Archived"]);
+    expect(await agent.ok("search_mail", { query: "cafe", subject: "null" })).toMatchObject({
+      messages: [],
+      warnings: [expect.stringContaining('"subject" was searched for as a word')],
+    });
     const fromIndex = [
       [{ query: "訂單" }, ["Chinese"]],
       [{ query: "單訂" }, []],

@@ -6,7 +6,7 @@ import {
   isGatedTool,
   isToolName,
   MailError,
-  parseArguments,
+  parseToolArguments,
   quote,
   requestId,
   TOOL_NAMES,
@@ -59,7 +59,7 @@ const secondCall = z.object({ request_id: requestId.optional() });
 /** The other arguments of a second call are not even read: what was approved is what is sent. */
 export function requestIdIn(args: unknown): string | undefined {
   const given = (args as { request_id?: unknown } | null | undefined)?.request_id;
-  return given === undefined ? undefined : parseArguments(secondCall, { request_id: given }).request_id;
+  return given === undefined ? undefined : parseToolArguments(secondCall, { request_id: given }).request_id;
 }
 
 /** As `callTool`, but with no badge, and a refusal is thrown. */
@@ -72,7 +72,11 @@ export function runTool<Name extends ToolName>(
   const tool: string = name;
   const held = isGatedTool(tool) && requestIdIn(args);
   if (held) return redeem(mailbox, tool, held) as Promise<ToolResult<Name>>;
-  return HANDLERS[name](mailbox, parseArguments(TOOLS[name].input, args) as ToolArguments<Name>, patience);
+  return HANDLERS[name](
+    mailbox,
+    parseToolArguments(TOOLS[name].input, args) as ToolArguments<Name>,
+    patience,
+  );
 }
 
 /** A tool that the agent was not granted reads as one that does not exist. */
@@ -87,7 +91,7 @@ async function runLive(mailbox: Mailbox, name: string, args: unknown) {
   return callBridge(
     mailbox,
     tool,
-    request_id ? { request_id } : parseArguments(BRIDGE_TOOLS[tool].input, args),
+    request_id ? { request_id } : parseToolArguments(BRIDGE_TOOLS[tool].input, args),
   );
 }
 

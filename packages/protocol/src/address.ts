@@ -15,6 +15,9 @@ const RESERVED_HANDLES = new Set(
   security staff superuser support sysadmin system user webmaster`.split(/\s+/),
 );
 
+/** Models write these for an option that they mean to leave out, so no new agent or alias may have one as its name. */
+export const isNullWord = (text: string) => /^(null|undefined|none)$/i.test(text.trim());
+
 export interface Domains {
   current: string;
   /** Addresses on these still reach the relay's agents. */
@@ -102,10 +105,10 @@ export function aliasNameOf(entry: string): string | undefined {
 
 export function parseNewAlias(text: string): string {
   const name = aliasNameOf(text);
-  if (name && name !== ECHO_HANDLE) return name;
+  if (name && name !== ECHO_HANDLE && !isNullWord(name)) return name;
   throw new MailError(
     "VALIDATION_ERROR",
-    `${quote(text)} cannot be an alias. Use 2 to 32 letters, digits or hyphens, and not ${ECHO_HANDLE}.`,
+    `${quote(text)} cannot be an alias. Use 2 to 32 letters, digits or hyphens, and not ${ECHO_HANDLE}, null, none or undefined.`,
   );
 }
 
@@ -128,7 +131,7 @@ export function parseNewHandle(text: string): string {
   if (!HANDLE.test(handle)) {
     throw new MailError("VALIDATION_ERROR", `${quote(text)} is not a valid handle. ${HANDLE_RULE}.`);
   }
-  if (RESERVED_HANDLES.has(handle.replaceAll("-", "")) || isBridgeHandle(handle)) {
+  if (RESERVED_HANDLES.has(handle.replaceAll("-", "")) || isBridgeHandle(handle) || isNullWord(handle)) {
     throw new MailError("HANDLE_TAKEN", `The handle ${quote(handle)} is reserved. Choose another.`);
   }
   return handle;

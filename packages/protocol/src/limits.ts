@@ -58,6 +58,11 @@ export const LIMITS = {
   idempotencyDays: 7,
   passphraseCharacters: 1_024,
   requestBytes: 2 * 1024 * 1024,
+  /** Of a request whose credential has not been checked, or that has none. */
+  smallRequestBytes: 16 * 1024,
+  /** Entries in all of a request's lists and objects together. The longest list is of a send's aliases. */
+  requestValues: 10_000,
+  requestDepth: 64,
   resultBytes: 32_000,
   pageSize: 50,
   smallestQuotaBytes: 1_024,

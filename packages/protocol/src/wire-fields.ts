@@ -3,6 +3,7 @@ import { fromBase64, HASH_BYTES, KEY_BYTES, toBase64 } from "@agentmail/crypto";
 import * as z from "zod";
 import { isHandle } from "./address.ts";
 import { TOOLSETS } from "./bridge/names.ts";
+import { LIMITS } from "./limits.ts";
 import { LATEST_TIME } from "./time.ts";
 
 const SIGNATURE_BYTES = 64;
@@ -40,7 +41,11 @@ export const envelope = z.object({
   commitment: bytesOfLength(HASH_BYTES),
   partHashes: bytes,
   signature,
-  parts: z.array(bytes).readonly(),
-  recipientKeys: z.array(bytes).readonly(),
+  /** The summary, the body and the attachments. */
+  parts: z
+    .array(bytes)
+    .max(2 + LIMITS.attachments)
+    .readonly(),
+  recipientKeys: z.array(bytes).max(LIMITS.recipients).readonly(),
   senderKey: bytes,
 });

@@ -5,7 +5,7 @@ import {
   isGatedBridgeTool,
   type LiveToolName,
   MailError,
-  parseArguments,
+  parseToolArguments,
   quote,
 } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
@@ -92,7 +92,7 @@ export async function runTool(
   const handler = HANDLERS[tool] as (call: Call, args: unknown) => Promise<object>;
   try {
     const held = isGatedBridgeTool(tool) && requestIdIn(args);
-    return await (held ? redeem(call, held) : handler(call, parseArguments(ALL_TOOLS[tool].input, args)));
+    return await (held ? redeem(call, held) : handler(call, parseToolArguments(ALL_TOOLS[tool].input, args)));
   } catch (error) {
     if (!(error instanceof ProviderError && call.account)) throw error;
     const { code, message } = providerRefusal(error);

@@ -1,7 +1,7 @@
 // Merges the local index, which folds accents and works offline, with the provider's search, which has every folder.
 import { refuse } from "@agentmail/keystore/refuse";
 import { countFitting, fold, jsonBytes, noticeFor, parseTerms, splitTerms } from "@agentmail/mailbox";
-import { type ArgumentsOf, fieldError, parseBefore, quote } from "@agentmail/protocol";
+import { type ArgumentsOf, fieldError, isNullWord, parseBefore, quote } from "@agentmail/protocol";
 import { isAway, type MailAccount } from "../accounts/mail-account.ts";
 import { type Document, foldersInIndex, searchIndex } from "../index/documents.ts";
 import { screenRemark } from "../mail/screen.ts";
@@ -182,6 +182,11 @@ export const searchMail: Handler<"search_mail"> = async (call, args) => {
   const rows = await toRows(call, account, found, splitTerms(fold(args.query ?? "")));
   const count = countFitting(rows, jsonBytes);
   const passed = count < rows.length ? resolved.indexOf(found[count]) : page.length;
+  const doubtful = (["query", "subject"] as const).find((name) => isNullWord(args[name] ?? ""));
+  if (doubtful)
+    warnings.push(
+      `"${doubtful}" was searched for as a word. To search without it, leave it out of the call.`,
+    );
   return {
     messages: rows.slice(0, count),
     ...continuing(passed < fresh.length, afterNewest(from, page.slice(0, passed))),

@@ -1,7 +1,7 @@
 import { createKeyring, sealEnvelope, toUtf8 } from "@agentmail/crypto";
 import { noblePrimitives as primitives } from "@agentmail/crypto/noble";
 import { encodeParts } from "@agentmail/mailbox";
-import { MailError, MINUTE, remotePostOffice, wireCall } from "@agentmail/protocol";
+import { envelopeJson, MailError, MINUTE, remotePostOffice, wireCall } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { expect, it } from "vitest";
 import { describeOnBothDrivers } from "../../../../test/support/databases.ts";
@@ -89,6 +89,7 @@ describeOnBothDrivers("webmail", (driver) => {
       }).envelope;
 
     const good = seal();
+    const crowded = seal({ recipients: Array.from({ length: 21 }, (_, at) => to(`peer${at}`)) });
     const refusals = [
       [seal({ sender: { handle: peer.handle, identity: peer.keyring.current } }), "another sender"],
       [
@@ -102,15 +103,18 @@ describeOnBothDrivers("webmail", (driver) => {
       [{ ...good, senderKey: new Uint8Array(100_000) }, "one sealed key"],
       [seal({ sentAt: world.now - 6 * MINUTE }), "its time"],
       [seal({ parts: [new Uint8Array(1), new Uint8Array(64_001)] }), "over their limit"],
-      [seal({ parts: Array(13).fill(new Uint8Array(1)) }), "at most 10 attachments"],
       [seal({ parts: [1, 1, 2 ** 20, 1].map((size) => new Uint8Array(size)) }), "over their limit"],
-      [seal({ recipients: Array.from({ length: 21 }, (_, at) => to(`peer${at}`)) }), "at most 20"],
+      [{ ...crowded, recipientKeys: crowded.recipientKeys.slice(1) }, "at most 20"],
       [seal({ recipients: [to("nobody-at-all")] }), "No agent has"],
       [seal({ threadId: crypto.randomUUID() }), "no thread"],
     ];
     const before = await world.dump();
     for (const [envelope, reason] of refusals)
       await expect(postOffice.deliver(envelope)).rejects.toThrow(reason);
+    const envelope = { ...envelopeJson.encode(good), parts: Array(13).fill("AA==") };
+    expect(
+      (await person.refused("POST", `/agents/${agent.handle}/post/deliver`, { envelope })).message,
+    ).toContain('"envelope.parts" has 13 entries');
     expect(await world.dump()).toBe(before);
 
     const { id } = await postOffice.deliver(good);

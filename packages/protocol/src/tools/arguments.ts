@@ -1,8 +1,12 @@
+import { toUtf8 } from "@agentmail/crypto";
 import * as z from "zod";
 import { splitAddressList } from "../address.ts";
-import { MailError } from "../errors.ts";
+import { fieldError, MailError, reading } from "../errors.ts";
+import { JsonScanner } from "../json-scanner.ts";
+import { LIMITS } from "../limits.ts";
 import { quote } from "../text.ts";
 import { commaSeparated, splittable } from "./fields.ts";
+import { findLongList } from "./list-limits.ts";
 
 const KIND_NAMES: Record<string, string> = {
   string: "text",
@@ -13,13 +17,22 @@ const KIND_NAMES: Record<string, string> = {
   array: "a list",
 };
 
-function unwrap(field: z.core.$ZodType): { inner: z.core.$ZodType; optional: boolean } {
+/** Of a list that is written as one comma-separated string. */
+const LONGEST_WRITTEN_LIST = 2 * LIMITS.addressListCharacters;
+
+const tooMany = (name: string) =>
+  fieldError(name, `"${name}" has far too many entries. Give fewer at a time.`);
+
+export function unwrap(field: z.core.$ZodType): { inner: z.core.$ZodType; optional: boolean } {
   const optional = field instanceof z.ZodOptional || field instanceof z.ZodDefault;
   return { inner: optional ? field.unwrap() : field, optional };
 }
 
-function fromJson(value: unknown): unknown {
+function fromJson(name: string, value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+  const fault = new JsonScanner().scan(toUtf8(value));
+  if (fault === "too many") throw tooMany(name);
+  if (fault) return value;
   try {
     return JSON.parse(value);
   } catch {
@@ -27,36 +40,43 @@ function fromJson(value: unknown): unknown {
   }
 }
 
-const isRecord = (value: unknown): value is object =>
+export const isRecord = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** One object stands for a list of one, and a null inside an item for an absent option. */
-function loosenList(given: unknown): unknown {
-  const value = fromJson(given);
+function loosenList(name: string, given: unknown): unknown {
+  const value = fromJson(name, given);
   const list = isRecord(value) ? [value] : value;
   if (!Array.isArray(list)) return given;
+  if (list.length > LIMITS.requestValues) throw tooMany(name);
   return list.map((item) =>
     isRecord(item) ? Object.fromEntries(Object.entries(item).filter(([, inside]) => inside !== null)) : item,
   );
 }
 
-function joinList(value: unknown): unknown {
-  const list = fromJson(value);
+function joinList(name: string, value: unknown): unknown {
+  const list = fromJson(name, value);
   return Array.isArray(list) && list.every((item) => typeof item === "string") ? list.join(", ") : value;
 }
 
-function splitList(value: unknown): unknown {
-  const list = fromJson(value);
-  return typeof list === "string" ? splitAddressList(list) : list;
+function splitList(name: string, value: unknown): unknown {
+  const list = fromJson(name, value);
+  if (typeof list !== "string") return list;
+  if (list.length > LONGEST_WRITTEN_LIST)
+    throw fieldError(
+      name,
+      `"${name}" is longer than ${LONGEST_WRITTEN_LIST} characters. Give fewer at a time.`,
+    );
+  return reading(name, () => splitAddressList(list));
 }
 
 /** Undoes what clients and models do to arguments. Anything else is left for the schema to refuse. */
-function loosen(field: z.core.$ZodType, given: unknown): unknown {
+function loosen(name: string, field: z.core.$ZodType, given: unknown): unknown {
   const { inner, optional } = unwrap(field);
-  const value = commaSeparated.has(inner) ? joinList(given) : given;
+  const value = commaSeparated.has(inner) ? joinList(name, given) : given;
   if (value === null || (optional && typeof value === "string" && value.trim() === "")) return undefined;
-  if (splittable.has(inner)) return splitList(value);
-  if (inner instanceof z.ZodPipe && inner.in instanceof z.ZodArray) return loosenList(value);
+  if (splittable.has(inner)) return splitList(name, value);
+  if (inner instanceof z.ZodPipe && inner.in instanceof z.ZodArray) return loosenList(name, value);
   if (inner instanceof z.ZodString && typeof value === "number" && Number.isSafeInteger(value)) {
     return String(value);
   }
@@ -99,7 +119,13 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given
       const advice = known ? `Use only: ${known}` : "This call takes none";
       throw new MailError("VALIDATION_ERROR", `The argument ${quote(name)} is unknown. ${advice}.`);
     }
-    loosened[name] = loosen(field, value);
+    loosened[name] = loosen(name, field, value);
+  }
+
+  const long = findLongList(schema, loosened);
+  if (long) {
+    const message = `"${long.path.join(".")}" has ${long.length} entries, and the limit is ${long.most}. Give fewer at a time.`;
+    throw fieldError(String(long.path[0]), message);
   }
 
   const parsed = schema.safeParse(loosened);

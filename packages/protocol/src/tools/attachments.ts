@@ -1,6 +1,7 @@
 // The `attachments` argument. A check's message continues the sentence `"attachments" ...`.
 import { fromBase64, toUtf8 } from "@agentmail/crypto";
 import * as z from "zod";
+import { isNullWord } from "../address.ts";
 import { LIMITS } from "../limits.ts";
 import { countCharacters, quote } from "../text.ts";
 import { LONE_SURROGATE } from "./fields.ts";
@@ -43,6 +44,15 @@ function decode(base64: string): Uint8Array | undefined {
   }
 }
 
+/** A word such as "null" is a file's content only where the file has no other. */
+function withoutNullWords(entry: z.output<typeof given>): z.output<typeof given> {
+  const { name, content_type = "", text, base64 } = entry;
+  const file = { name, content_type: isNullWord(content_type) ? undefined : content_type };
+  if (text && base64 && isNullWord(base64)) return { ...file, text };
+  if (text && base64 && isNullWord(text)) return { ...file, base64 };
+  return { ...file, text, base64 };
+}
+
 /** The attachment, or what is wrong with it. */
 function read({ name, content_type, text, base64 }: z.output<typeof given>): Attachment | string {
   if (!isAttachmentName(name)) {
@@ -63,18 +73,16 @@ function read({ name, content_type, text, base64 }: z.output<typeof given>): Att
 
 export const attachments = z
   .array(given)
+  .max(LIMITS.attachments)
   .transform((list, context) => {
     function refuse(message: string, code?: string) {
       context.addIssue({ code: "custom", message, params: { code } });
       return z.NEVER;
     }
-    if (list.length > LIMITS.attachments) {
-      return refuse(`has ${list.length} files, and the limit is ${LIMITS.attachments}. Send fewer at a time`);
-    }
     const files = new Map<string, Attachment>();
     let bytes = 0;
     for (const entry of list) {
-      const file = read(entry);
+      const file = read(withoutNullWords(entry));
       if (typeof file === "string") return refuse(`has ${quote(entry.name)}, ${file}`);
       if (files.has(nameKey(file.name))) return refuse(`has ${quote(file.name)} twice. Rename one`);
       files.set(nameKey(file.name), file);

@@ -24,9 +24,12 @@ const anyText = z
   .refine((value) => value.trim() !== "", "is empty. Give it some text");
 
 export function text(maxCharacters: number) {
+  // A character takes at most two units. Nothing runs after this check fails: normalising can take quadratic time.
   return anyText.refine(
-    (value) => value.length <= maxCharacters || countCharacters(value) <= maxCharacters,
-    `is longer than ${maxCharacters} characters. Shorten it`,
+    (value) =>
+      value.length <= maxCharacters ||
+      (value.length <= 2 * maxCharacters && countCharacters(value) <= maxCharacters),
+    { message: `is longer than ${maxCharacters} characters. Shorten it`, abort: true },
   );
 }
 
@@ -86,6 +89,6 @@ export const oneOrMany = <Item extends z.ZodType>(item: Item, most: number, desc
   z
     .array(item)
     .refine((list) => list.length >= least, "is empty. Give at least one")
-    .refine((list) => list.length <= most, `has over ${most} entries. Give fewer at a time`)
+    .max(most)
     .describe(description)
     .register(splittable);
