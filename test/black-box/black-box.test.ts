@@ -8,6 +8,7 @@ import { bridgeCases } from "./bridge-cases.ts";
 import { DEPLOYMENTS } from "./deployments.ts";
 import { mailCases } from "./mail-cases.ts";
 import { operationCases, outageCases } from "./operation-cases.ts";
+import { requestCases } from "./request-cases.ts";
 import { teamworkCases } from "./teamwork-cases.ts";
 
 const SETTINGS = {
@@ -35,6 +36,7 @@ for (const [name, { needs, hasCable, start }] of Object.entries(DEPLOYMENTS)) {
     });
 
     mailCases(box);
+    requestCases(box);
     accountCases(box);
     teamworkCases(box);
     approvalCases(box);

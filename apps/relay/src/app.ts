@@ -7,6 +7,7 @@ import { agentsApprovalRoutes } from "./approvals/routes.ts";
 import { bridgeRoutes } from "./bridges/routes.ts";
 import { dashboardRoutes } from "./dashboard/routes.ts";
 import { requireAdmin } from "./http/authenticate.ts";
+import { trackBodies } from "./http/body.ts";
 import { hostCheck } from "./http/host-check.ts";
 import { logOf, observe } from "./http/observe.ts";
 import { openApiDocument } from "./http/openapi.ts";
@@ -35,7 +36,7 @@ export function createApp(relay: Relay): Hono {
   let openApi: object | undefined;
 
   return new Hono({ strict: false })
-    .use(observe(relay), hostCheck(settings), originCheck(settings))
+    .use(observe(relay), hostCheck(settings), originCheck(settings), trackBodies(relay))
     .route("/mcp", mcpRoutes(relay))
     .route("/v1/tools", restRoutes(relay))
     .route("/v1/post", postOfficeRoutes(relay))

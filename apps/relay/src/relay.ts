@@ -44,6 +44,8 @@ export interface Bindings {
   clientAddress?: string;
   /** Breaks the connection, so that an answer which failed half-way is not taken for a whole one. */
   hangUp?(): void;
+  /** The body, read only as fast as it is taken. Node 20's web stream would buffer all that arrives. */
+  bodyChunks?(): AsyncIterable<Uint8Array>;
 }
 
 /** All that a running relay holds. Whatever other relays must see is in the database, not here. */

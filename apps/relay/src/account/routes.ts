@@ -11,6 +11,7 @@ import { ownersBridgeRoutes } from "../bridges/owner-routes.ts";
 import { custodyRoutes } from "../custody/routes.ts";
 import { noSuch, readBody } from "../http/arguments.ts";
 import { authorization } from "../http/authenticate.ts";
+import { allowLargeBody } from "../http/body.ts";
 import { logOf } from "../http/observe.ts";
 import { sameOriginOnly, uncached } from "../http/same-origin.ts";
 import { connectedAppRoutes } from "../oauth/connected-app-routes.ts";
@@ -76,6 +77,7 @@ export function accountRoutes(relay: Relay, providers: Providers) {
       const isChange = context.req.method !== "GET" && !MAIL_ROUTES.test(context.req.path);
       const refusal = callLimit.count(id) ?? (isChange && changeLimit.count(id));
       if (refusal) throw refusal;
+      allowLargeBody(context.req.raw, id);
       context.set("visitor", visitor);
       context.set("by", author(relay, visitor.actor));
       await next();

@@ -10,6 +10,7 @@ import {
 } from "@agentmail/protocol";
 import { Hono } from "hono";
 import { authorization } from "../http/authenticate.ts";
+import { allowLargeBody } from "../http/body.ts";
 import { readJson } from "../http/read-json.ts";
 import { uncached } from "../http/same-origin.ts";
 import { wireRoutes } from "../http/wire-routes.ts";
@@ -42,6 +43,8 @@ async function authenticateBridge(relay: Relay, request: Request): Promise<Bridg
     );
   }
   if (found.suspendedAt !== null) throw suspended();
+  // Apart from its agents' share, since their calls wait for its answers.
+  allowLargeBody(request, `bridges of ${found.bridge.accountId}`);
   return found.bridge;
 }
 

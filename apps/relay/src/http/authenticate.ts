@@ -13,6 +13,7 @@ import { isAccessToken } from "../oauth/tokens.ts";
 import { isNewerSchema, newerSchema, requireKnownSchema } from "../operation/newer-schema.ts";
 import type { Relay } from "../relay.ts";
 import { hashSecret } from "../sign-in/secrets.ts";
+import { allowLargeBody } from "./body.ts";
 import { logOf } from "./observe.ts";
 
 /** The agent behind a request. */
@@ -127,6 +128,7 @@ export async function authenticate(
       return true;
     },
   };
+  allowLargeBody(request, caller.accountId);
   await noteUse(relay, caller);
   return caller;
 }

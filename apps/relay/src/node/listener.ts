@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { faultCode, MailError } from "@agentmail/protocol";
 import { getRequestListener } from "@hono/node-server";
 import { StartupError } from "../environment.ts";
+import { LONGEST_BODY_SECONDS } from "../http/body-deadline.ts";
 import { unavailableResponse } from "../http/responses.ts";
 import type { Bindings } from "../relay.ts";
 import type { Settings } from "../settings.ts";
@@ -45,11 +46,13 @@ export async function listen(settings: Settings): Promise<Listener> {
   let handle: Fetch = async (request, bindings) =>
     new URL(request.url).pathname === "/v1/health" ? starting() : (await settled)(request, bindings);
   const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS },
+    // Node's own refusal of a slow request says nothing, so the relay's comes first.
+    { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: (LONGEST_BODY_SECONDS + 60) * 1000 },
     getRequestListener((request, { incoming }) =>
       handle(request, {
         clientAddress: incoming.socket.remoteAddress,
         hangUp: () => incoming.socket.destroy(),
+        bodyChunks: () => incoming.iterator({ destroyOnReturn: false }),
       }),
     ),
   );

@@ -1,8 +1,8 @@
 // The client's side: discovery, registration and tokens. /oauth/authorize is a page of the dashboard.
 import { fromBase64, fromUtf8, sameBytes } from "@agentmail/crypto";
-import { MailError } from "@agentmail/protocol";
+import { ERROR_CATALOGUE, MailError } from "@agentmail/protocol";
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import { readBytes } from "../http/body.ts";
 import { clientAddress } from "../http/client-address.ts";
 import { readJson } from "../http/read-json.ts";
 import { uncached } from "../http/same-origin.ts";
@@ -15,7 +15,6 @@ import { parameter, required } from "./parameters.ts";
 import { resourceOf, SCOPE } from "./resource.ts";
 import { exchange, revoke } from "./tokens.ts";
 
-const LARGEST_REQUEST_BYTES = 16 * 1024;
 /** For each address, and all of a web client's users may share one. */
 const PER_MINUTE = { registrations: 30, tokens: 600 };
 
@@ -38,7 +37,7 @@ function basicCredentials(context: Context): string[] {
 
 /** The form, and the id of the client that has shown its secret, if it has one. */
 async function readForm(relay: Relay, context: Context) {
-  const parameters = new URLSearchParams(await context.req.text());
+  const parameters = new URLSearchParams(new TextDecoder().decode(await readBytes(context.req.raw)));
   const [clientId = required(parameters, "client_id"), secret = parameter(parameters, "client_secret")] =
     basicCredentials(context);
   const secretHash = hasDocument(clientId) ? null : (await findRegistered(relay, clientId)).secretHash;
@@ -48,6 +47,14 @@ async function readForm(relay: Relay, context: Context) {
   return { clientId, parameters };
 }
 
+/** One of the relay's own refusals, in OAuth's shape. */
+function refuseRequest(context: Context, { code, message, retryAfter }: MailError): Response {
+  if (retryAfter === null)
+    return context.json(new OAuthError("invalid_request", message), code === "MESSAGE_TOO_LARGE" ? 413 : 400);
+  const body = { error: "temporarily_unavailable", error_description: message };
+  return context.json(body, ERROR_CATALOGUE[code].status, { "retry-after": String(retryAfter) });
+}
+
 function endpoints(relay: Relay): Hono {
   const limitOf = (perMinute: number) =>
     new CallLimit(relay.settings.callsPerMinute && perMinute, relay.clock);
@@ -55,33 +62,21 @@ function endpoints(relay: Relay): Hono {
   const limited =
     (limit: CallLimit, serve: (context: Context) => Promise<Response>) => async (context: Context) => {
       const refusal = limit.count(clientAddress(relay, context));
-      if (refusal) {
-        const body = { error: "temporarily_unavailable", error_description: refusal.message };
-        return context.json(body, 429, { "retry-after": String(refusal.retryAfter) });
-      }
+      if (refusal) return refuseRequest(context, refusal);
       try {
         return await serve(context);
       } catch (error) {
-        const refused = error instanceof MailError ? new OAuthError("invalid_request", error.message) : error;
-        if (!(refused instanceof OAuthError)) throw error;
-        if (refused.code !== "invalid_client") return context.json(refused, 400);
-        return context.json(refused, 401, { "www-authenticate": 'Basic realm="agentmail"' });
+        if (error instanceof MailError) return refuseRequest(context, error);
+        if (!(error instanceof OAuthError)) throw error;
+        if (error.code !== "invalid_client") return context.json(error, 400);
+        return context.json(error, 401, { "www-authenticate": 'Basic realm="agentmail"' });
       }
     };
-  const small = bodyLimit({
-    maxSize: LARGEST_REQUEST_BYTES,
-    onError: (context) =>
-      context.json(
-        new OAuthError("invalid_request", `The request is over ${LARGEST_REQUEST_BYTES} bytes.`),
-        413,
-      ),
-  });
 
   return new Hono()
     .post(
       "/register",
       uncached,
-      small,
       limited(registrations, async (context) =>
         context.json(await registerClient(relay, await readJson(context.req.raw)), 201),
       ),
@@ -89,7 +84,6 @@ function endpoints(relay: Relay): Hono {
     .post(
       "/token",
       uncached,
-      small,
       limited(tokens, async (context) => {
         const { clientId, parameters } = await readForm(relay, context);
         return context.json(await exchange(relay, clientId, parameters));
@@ -98,7 +92,6 @@ function endpoints(relay: Relay): Hono {
     .post(
       "/revoke",
       uncached,
-      small,
       limited(tokens, async (context) => {
         const { clientId, parameters } = await readForm(relay, context);
         await revoke(relay, clientId, required(parameters, "token"));

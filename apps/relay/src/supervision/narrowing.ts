@@ -1,6 +1,6 @@
 // The requests that a supervised account's cookie may make alone: those that only read, narrow, or bring their own assertion.
 import type { WireOperation } from "@agentmail/protocol";
-import { readJson } from "../http/read-json.ts";
+import { peekJson } from "../http/read-json.ts";
 
 const READING: WireOperation[] = [
   "look_up",
@@ -60,6 +60,6 @@ export async function needsNoCheck(route: string, request: Request): Promise<boo
   if (ALWAYS.some((pattern) => matches(pattern, route))) return true;
   const [, allowed] = Object.entries(WITH_BODY).find(([pattern]) => matches(pattern, route)) ?? [];
   if (!allowed) return false;
-  const members = Object.entries((await readJson(request.clone())) ?? {});
+  const members = Object.entries((await peekJson(request)) ?? {});
   return members.every(([name, value]) => allowed[name] === ANY || allowed[name] === value);
 }
