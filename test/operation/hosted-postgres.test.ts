@@ -127,10 +127,11 @@ describeNeeding(
       const [source, target] = [await relayEnvironment("postgres"), await relayEnvironment("postgres")];
       const pooler = await startPgBouncer(source.DATABASE_URL);
       onTestFinished(pooler.stop);
-      expect([await probePostgres(source.DATABASE_URL), await probePostgres(pooler.url)]).toEqual([
-        { prepare: true },
-        { prepare: false },
-      ]);
+      const sessionPooler = await startPgBouncer(source.DATABASE_URL, "session");
+      onTestFinished(sessionPooler.stop);
+      expect(
+        await Promise.all([source.DATABASE_URL, pooler.url, sessionPooler.url].map(probePostgres)),
+      ).toEqual([{ prepare: true }, { prepare: false, pooled: true }, { prepare: true, pooled: true }]);
 
       const env = { ...source, DATABASE_URL: pooler.url };
       const relay = await startRelay(env);

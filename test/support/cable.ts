@@ -1,4 +1,4 @@
-// A TCP link to a server on loopback that a test can pull out, silence and mend.
+// A TCP link to a server on loopback that a test can pull out, silence, mend and meter.
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { steadyPort } from "./postgres-server.ts";
@@ -14,6 +14,7 @@ export async function layCable(url: string) {
   const sockets = new Set<Socket>();
   const traps = new Set<Trap>();
   let silent = false;
+  const traffic = { connections: 0, requests: 0, requestBytes: 0, answers: 0, answerBytes: 0 };
   function forward(from: Socket, to: Socket, passes: (bytes: Buffer) => boolean): void {
     sockets.add(from.setNoDelay());
     from.on("data", (bytes) => !silent && passes(bytes) && to.write(bytes)).on("error", () => {});
@@ -26,11 +27,16 @@ export async function layCable(url: string) {
     const far = connect(Number(target.port), target.hostname);
     let baited: Trap | undefined;
     let isDeaf = false;
+    traffic.connections++;
     forward(near, far, (bytes) => {
+      traffic.requests++;
+      traffic.requestBytes += bytes.length;
       baited = [...traps].find(({ request }) => request.test(bytes.toString("latin1"))) ?? baited;
       return true;
     });
     forward(far, near, (bytes) => {
+      traffic.answers++;
+      traffic.answerBytes += bytes.length;
       if (baited?.answer.test(bytes.toString("latin1")) && traps.delete(baited)) {
         isDeaf = true;
         baited.spring();
@@ -54,6 +60,8 @@ export async function layCable(url: string) {
     url: url.replace(`:${target.port}/`, `:${port}/`),
     port,
     target: url,
+    /** All that has passed so far. Each piece that arrives by itself counts as a request or an answer. */
+    traffic: () => ({ ...traffic, open: sockets.size / 2 }),
     /** Connections are reset, and new ones refused. */
     pull,
     /** Connections stay open, and nothing passes. */

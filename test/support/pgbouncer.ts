@@ -1,4 +1,4 @@
-// A real PgBouncer in transaction mode, on loopback.
+// A real PgBouncer on loopback.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -15,7 +15,7 @@ export function findPgBouncer() {
 }
 
 /** Returns the same database's address through the pooler. */
-export async function startPgBouncer(databaseUrl) {
+export async function startPgBouncer(databaseUrl: string, mode: "transaction" | "session" = "transaction") {
   const direct = new URL(databaseUrl);
   const port = await freePort();
   const folder = mkdtempSync(join(tmpdir(), "agentmail-pgbouncer-"));
@@ -30,20 +30,20 @@ listen_addr = 127.0.0.1
 listen_port = ${port}
 unix_socket_dir =
 auth_type = any
-pool_mode = transaction
-; Few connections, taken in turn, so that nothing can lean on keeping one.
-default_pool_size = 4
+pool_mode = ${mode}
+; For transactions, few connections, taken in turn, so that nothing can lean on keeping one.
+default_pool_size = ${mode === "session" ? 30 : 4}
 server_round_robin = 1
 server_login_retry = 1
 `,
   );
-  const child = spawn(findPgBouncer(), ["pgbouncer.ini"], {
+  const child = spawn(findPgBouncer() ?? "pgbouncer", ["pgbouncer.ini"], {
     ...user,
     cwd: folder,
     stdio: ["ignore", "ignore", "pipe"],
   });
   const exited = once(child, "exit");
-  await new Promise((resolve, reject) => {
+  await new Promise<void>((resolve, reject) => {
     child.stderr.on("data", (text) => String(text).includes("process up") && resolve());
     exited.then(() => reject(new Error("PgBouncer did not start")), reject);
   });

@@ -5,6 +5,7 @@ import { databaseVault } from "./custody/database-vault.ts";
 import { checkEncryptionKeys } from "./custody/encryption-keys.ts";
 import { MemoryVault } from "./custody/vault.ts";
 import { Traffic } from "./operation/traffic.ts";
+import { Usage } from "./operation/usage.ts";
 import { loadEchoKeyring } from "./post-office/echo.ts";
 import { MailboxQueue } from "./post-office/mailbox-queue.ts";
 import { author, type Relay, type RelayParts } from "./relay.ts";
@@ -14,10 +15,16 @@ import { takingTurns } from "./tools/turns.ts";
 import { pollingWakeups } from "./waiting/polling-wakeups.ts";
 import { SharedWakeups } from "./waiting/wakeups.ts";
 
-function coordination(parts: RelayParts): Pick<Relay, "mailboxQueue" | "wakeups" | "pause"> {
+function coordination(parts: RelayParts): Pick<Relay, "mailboxQueue" | "wakeups" | "pause" | "usage"> {
+  const usage = new Usage(parts.clock);
   if (parts.isolatesRequests)
-    return { mailboxQueue: { run: (_, write) => write() }, wakeups: pollingWakeups };
-  return { mailboxQueue: new MailboxQueue(), wakeups: new SharedWakeups(parts), pause: takingTurns() };
+    return { mailboxQueue: { run: (_, write) => write() }, wakeups: pollingWakeups, usage };
+  const queue = new MailboxQueue();
+  const run: MailboxQueue["run"] = (handles, write) =>
+    queue.run(handles, write).finally(() => {
+      usage.hasChanges = true;
+    });
+  return { mailboxQueue: { run }, wakeups: new SharedWakeups(parts), pause: takingTurns(), usage };
 }
 
 /** Readies a relay on a migrated database. */

@@ -6,6 +6,7 @@ import type QuickLRU from "quick-lru";
 import type { Vault } from "./custody/vault.ts";
 import type { DashboardFiles } from "./dashboard/routes.ts";
 import type { Traffic } from "./operation/traffic.ts";
+import type { Usage } from "./operation/usage.ts";
 import type { MailboxQueue } from "./post-office/mailbox-queue.ts";
 import type { Settings } from "./settings.ts";
 import type { CallLimit } from "./tools/call-limit.ts";
@@ -65,6 +66,7 @@ export interface Relay extends RelayParts {
   /** Lets other requests run in the midst of a long one. */
   pause?(): Promise<void>;
   traffic: Traffic;
+  usage: Usage;
 }
 
 export function author({ clock }: Pick<RelayParts, "clock">, actor: string): Author {

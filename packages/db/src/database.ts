@@ -15,13 +15,13 @@ export interface Snapshot {
 /** Short texts to every relay on the database, this one too. Any of them may be lost. */
 export interface Broadcast {
   send(text: string): Promise<void>;
-  /** Keeps trying, and starts again after a break, until the connection is closed. */
-  listen(listener: { onMessage(text: string): void; onListening(): void; onLost(): void }): void;
+  /** On a connection of its own, which comes back after a break. A pooler may pass nothing on. Returns the way to stop. */
+  listen(listener: { onMessage(text: string): void; onListening(): void; onLost(): void }): () => void;
 }
 
 export interface Connection {
   db: Database;
-  /** Absent behind a pooler, where LISTEN would stay with a connection that others get. */
+  /** Absent in the embedded database. */
   broadcast?: Broadcast;
   /** Housekeeping that this driver's server does not do by itself. */
   maintain(): Promise<void>;

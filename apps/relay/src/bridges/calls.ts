@@ -13,14 +13,13 @@ import { type BridgeGrant, envelopeJson, LIMITS, MailError, MINUTE, noBridge } f
 import * as z from "zod";
 import type { Caller } from "../http/authenticate.ts";
 import type { Relay } from "../relay.ts";
+import { NO_SEQ } from "../waiting/wakeups.ts";
 
 /** A bridge that has not taken a call by then counts as offline. Its caller hears so within two seconds. */
 const PICK_UP_MS = 1_700;
-/** These matter only where hints do not arrive: between relays behind a pooler, and on Workers. */
+/** These matter only where hints do not arrive: between relays behind a transaction pooler, and on Workers. */
 const POLL_MS = { calls: 400, firstResult: 20, result: 400 };
 const CALLS_PER_OFFER = 8;
-/** No mailbox has this number, so only a hint or the time ends a sleep. */
-const NO_SEQ = Number.MAX_SAFE_INTEGER;
 
 const encode = (envelope: Envelope) => toUtf8(JSON.stringify(z.encode(envelopeJson, envelope)));
 const decode = (stored: Uint8Array): Envelope => envelopeJson.parse(JSON.parse(fromUtf8(stored)));
@@ -42,16 +41,20 @@ const unanswered = () =>
     "The bridge took the call, but gave no answer in time, so it may or may not have had its effect. Look before you repeat it; a call with request_id is safe to repeat.",
   );
 
-async function awaitResult(relay: Relay, id: string, sleep: (ms: number) => Promise<void>) {
+async function awaitResult(relay: Relay, id: string, sleep: (ms: number) => Promise<unknown>) {
   const { db, wakeups } = relay;
   const startedAt = performance.now();
   const left = (ms: number) => startedAt + ms - performance.now();
+  let pickUpMs = PICK_UP_MS;
   let isTaken = false;
   for (let pause = POLL_MS.firstResult; ; pause = Math.min(2 * pause, POLL_MS.result)) {
-    await sleep(isTaken ? pause : Math.min(pause, left(PICK_UP_MS)));
+    await sleep(isTaken ? pause : Math.min(pause, left(pickUpMs)));
+    // The bridge may be waiting at a relay that has yet to learn of this one.
+    const unnoticedMs = wakeups.peers?.unnoticedMs ?? 0;
+    if (unnoticedMs > 0) pickUpMs = performance.now() - startedAt + unnoticedMs + PICK_UP_MS;
     const result = await collectResult(db, id);
     if (result) return decode(result);
-    if (!isTaken && (left(PICK_UP_MS) <= 0 || wakeups.stopped)) {
+    if (!isTaken && (left(pickUpMs) <= 0 || wakeups.stopped)) {
       if (await withdrawCall(db, id)) throw offline();
       isTaken = true;
     }
@@ -81,6 +84,7 @@ export async function relayCall(
     const call = { id, bridge, agent: caller.handle, call: encode(envelope), createdAt: relay.clock() };
     if (!(await insertCall(db, call)))
       throw new MailError("IDEMPOTENCY_CONFLICT", "This envelope is under way already. Seal a new one.");
+    relay.usage.noteUse();
     wakeups.announce([bridge]);
     return await awaitResult(relay, id, (ms) => watch.sleep(NO_SEQ, Math.max(ms, 0)));
   } finally {
@@ -90,18 +94,24 @@ export async function relayCall(
 }
 
 export async function awaitCalls(
-  { db, wakeups }: Relay,
+  { db, wakeups, usage }: Relay,
   bridge: string,
   seconds: number,
   signal: AbortSignal,
 ) {
   const deadline = performance.now() + seconds * 1000;
   const watch = wakeups.watch(bridge);
+  usage.noteUse();
   try {
-    while (!signal.aborted && !wakeups.stopped) {
-      const calls = await offerCalls(db, bridge, CALLS_PER_OFFER);
-      if (calls.length > 0 || performance.now() >= deadline) return calls.map(decode);
-      await watch.sleep(NO_SEQ, POLL_MS.calls, signal);
+    for (let mayHaveCalls = watch.quietAt === undefined; !signal.aborted && !wakeups.stopped; ) {
+      const calls = mayHaveCalls ? await offerCalls(db, bridge, CALLS_PER_OFFER) : [];
+      const leftMs = Math.ceil(deadline - performance.now());
+      if (calls.length > 0 || leftMs <= 0) return calls.map(decode);
+      mayHaveCalls = await watch.sleep(
+        NO_SEQ,
+        wakeups.peers?.company === "none" ? leftMs : POLL_MS.calls,
+        signal,
+      );
     }
     return [];
   } finally {

@@ -1,4 +1,4 @@
-import { type BridgeRow, listGrantsOf, listPasskeys, replaceGrants, updateBridge } from "@agentmail/db";
+import { type BridgeRow, recordCheckIn, replaceGrants } from "@agentmail/db";
 import { type BridgeReply, type BridgeRequest, endorsement, TOOLSETS } from "@agentmail/protocol";
 import { reviewKeyOf } from "../approvals/held-mail.ts";
 import { notifyOwner } from "../push/notify.ts";
@@ -17,18 +17,17 @@ export async function checkIn(
 ): Promise<BridgeReply<"check_in">> {
   const { db } = relay;
   const { handle, accountId } = bridge;
-  const [stored, passkeys] = await Promise.all([listGrantsOf(db, [handle]), listPasskeys(db, accountId)]);
-  const wanted = inOneForm(grants);
-  const isUnchanged = JSON.stringify(inOneForm(stored)) === JSON.stringify(wanted);
-  const refused = isUnchanged ? [] : await replaceGrants(db, bridgeAuthor(relay, bridge), bridge, wanted);
-
   const { accounts: mailAccounts, lapsed = bridge.lapsed, troubled = bridge.troubled } = health;
-  const contact = { lastContactAt: relay.clock(), silenceTold: false };
-  await updateBridge(db, bridge, { ...contact, mailAccounts, lapsed, troubled, pinnedPasskeys });
+  const report = { handle, lastContactAt: relay.clock(), mailAccounts, lapsed, troubled, pinnedPasskeys };
+  const stored = await recordCheckIn(db, report);
   if (lapsed > bridge.lapsed) await notifyOwner(relay, accountId, "bridge");
+
+  const wanted = inOneForm(grants);
+  const isUnchanged = JSON.stringify(inOneForm(stored.grants)) === JSON.stringify(wanted);
+  const refused = isUnchanged ? [] : await replaceGrants(db, bridgeAuthor(relay, bridge), bridge, wanted);
   return {
     reviewKey: reviewKeyOf(relay, accountId).publicKey,
-    passkeys: passkeys.map(({ credentialId }) => credentialId),
+    passkeys: stored.passkeys,
     endorsement: bridge.endorsement === null ? null : endorsement.parse(JSON.parse(bridge.endorsement)),
     refused,
   };

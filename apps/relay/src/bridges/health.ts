@@ -4,9 +4,11 @@ import { LIMITS, MINUTE } from "@agentmail/protocol";
 import { notifyOwner } from "../push/notify.ts";
 import type { Relay } from "../relay.ts";
 
-const silentSince = ({ clock }: Relay) => clock() - LIMITS.bridgeSilenceMinutes * MINUTE;
+const SILENCE_MS = LIMITS.bridgeSilenceMinutes * MINUTE;
 
-export const isSilent = (relay: Relay, { lastContactAt }: BridgeRow) => lastContactAt < silentSince(relay);
+/** A contact in the future was stamped by a wrong clock, and a bridge that runs would have replaced it. */
+export const isSilent = ({ clock }: Relay, { lastContactAt }: BridgeRow) =>
+  Math.abs(clock() - lastContactAt) > SILENCE_MS;
 
 export async function bridgeTroubles(relay: Relay, accountId: string) {
   const bridges = await listBridges(relay.db, accountId);
@@ -17,6 +19,7 @@ export async function bridgeTroubles(relay: Relay, accountId: string) {
 }
 
 export async function reportSilentBridges(relay: Relay): Promise<void> {
-  for (const accountId of await takeNewlySilent(relay.db, silentSince(relay)))
+  const now = relay.clock();
+  for (const accountId of await takeNewlySilent(relay.db, now - SILENCE_MS, now + SILENCE_MS))
     await notifyOwner(relay, accountId, "bridge");
 }

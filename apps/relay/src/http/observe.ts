@@ -24,6 +24,7 @@ export function observe(relay: Relay): MiddlewareHandler {
     const route = routePath(context);
     const ms = performance.now() - started;
     relay.traffic.countRequest(route, status, ms / 1000);
+    relay.usage.noteRequest(context.req.method, route, status);
     if (status >= lowestLogged)
       relay.log.forRequest(id).request({ method: context.req.method, route, status, ms: Math.round(ms) });
   };

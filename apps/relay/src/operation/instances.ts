@@ -1,14 +1,18 @@
 // How the relays on one database know of each other.
-import { type Instance, listInstances, renewInstance, requireCurrentSchema } from "@agentmail/db";
+import { type Instance, listInstances, renewInstance } from "@agentmail/db";
 import { MINUTE, VERSION } from "@agentmail/protocol";
 import { checkEncryptionKeys, wantedKeyId } from "../custody/encryption-keys.ts";
 import type { RelayParts } from "../relay.ts";
+import { IDLE_PURGE_EVERY_MS } from "./chore-times.ts";
 import { isSetupError } from "./setup-error.ts";
 
 /** Outlasts one missed renewal. */
 const LIFE_MS = 2.5 * MINUTE;
+/** A resting relay still counts as running, and renews its row only when it purges. */
+export const RESTING_LIFE_MS = IDLE_PURGE_EVERY_MS + 60 * MINUTE;
 
-export function announceInstance(relay: RelayParts, lifeMs = LIFE_MS): Promise<void> {
+/** Returns the ids of the other relays that are awake. */
+export function announceInstance(relay: RelayParts, lifeMs = LIFE_MS): Promise<string[]> {
   const { db, instanceId: id, settings } = relay;
   return renewInstance(
     db,
@@ -25,7 +29,6 @@ export function vaultAdvice(running: readonly Instance[]): string | undefined {
 
 async function outdated(relay: RelayParts): Promise<string | undefined> {
   try {
-    await requireCurrentSchema(relay.db);
     await checkEncryptionKeys(relay);
     return undefined;
   } catch (error) {
@@ -34,7 +37,7 @@ async function outdated(relay: RelayParts): Promise<string | undefined> {
   }
 }
 
-/** Warns of what the others have done since this one started. It keeps serving, as it has to during a deploy. */
+/** Warns of what the others have done since this one started. */
 export async function checkPeers(relay: RelayParts): Promise<void> {
   relay.log.standingWarning("relay.outdated", await outdated(relay));
   relay.log.standingWarning("vault.not_shared", vaultAdvice(await listInstances(relay.db)));

@@ -31,7 +31,7 @@ async function begin(relay: Relay): Promise<void> {
   if (others.length > 0) {
     throw new MailError(
       "FORBIDDEN",
-      `Another ENCRYPTION_KEY is set on ${others.length} of this database's relays, so nothing was changed. Give all of them the new key first. One that has crashed is forgotten within 3 minutes.`,
+      `Another ENCRYPTION_KEY is set on ${others.length} of this database's relays, so nothing was changed. Give all of them the new key first. One that has crashed is forgotten within 3 minutes, or 13 hours if it was idle.`,
     );
   }
   await beginKeyRotation(relay.db, author(relay, "admin"), {

@@ -6,7 +6,8 @@ const POLL_MS = 1_000;
 /** Requests on Workers share neither promises nor a connection, so each waiter looks for itself. */
 export const pollingWakeups: Wakeups = {
   watch: () => ({
-    sleep: (_, ms, signal) => new Promise((resolve) => void alarm(Math.min(ms, POLL_MS), signal, resolve)),
+    sleep: (_, ms, signal) =>
+      new Promise((resolve) => void alarm(Math.min(ms, POLL_MS), signal, () => resolve(true))),
     end() {},
   }),
   announce() {},

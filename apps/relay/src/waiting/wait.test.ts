@@ -1,8 +1,7 @@
 import { MINUTE } from "@agentmail/protocol";
-import { sql } from "drizzle-orm";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { describeOnBothDrivers, describeOnPostgres } from "../../../../test/support/databases.ts";
+import { describeOnBothDrivers } from "../../../../test/support/databases.ts";
 import { useRelay } from "../../../../test/support/test-relay.ts";
 
 const idsOf = ({ messages }) => messages.map(({ id }) => id);
@@ -204,51 +203,5 @@ describeOnBothDrivers("wait_for_mail", (driver) => {
       numRuns: 12,
       endOnFailure: true,
     });
-  });
-});
-
-describeOnPostgres("wake-ups between relays", () => {
-  const world = useRelay("postgres");
-
-  it("arrive by notification with the poll out of action, also after the listening connection broke", async () => {
-    const { broadcast } = world.connection;
-    const [sending, listening] = [
-      await world.instance({}, { broadcast }),
-      await world.instance({}, { broadcast }),
-    ];
-    listening.relay.wakeups.poll = async () => {};
-    const [alice, bob] = [await sending.agent("alice"), await listening.agent("bob")];
-    const listeners = async () =>
-      world.query(
-        sql`select pid from pg_stat_activity where datname = current_database() and query like 'listen %'`,
-      );
-
-    let cursor = "c1_0";
-    for (const _ of ["before", "after"]) {
-      await expect
-        .poll(() => listening.relay.wakeups.peers.audible && sending.relay.wakeups.peers.hasPeers)
-        .toBe(true);
-      let result = null;
-      bob.ok("wait_for_mail", { after: cursor }).then((value) => {
-        result = value;
-      });
-      await waiters(listening).toBe(1);
-      const { id } = await alice.send(bob);
-      await expect.poll(() => result?.messages).toMatchObject([{ id }]);
-      cursor = result.cursor;
-
-      const [{ pid }] = await listeners();
-      await world.query(sql`select pg_terminate_backend(${pid})`);
-      await expect.poll(async () => (await listeners()).filter((row) => row.pid !== pid)).toHaveLength(1);
-    }
-  });
-
-  it("cost a relay without peers no notification", async () => {
-    const said = [];
-    const broadcast = { send: async (text) => said.push(text), listen: ({ onListening }) => onListening() };
-    const alone = await world.instance({}, { broadcast });
-    const alice = await alone.agent("alice");
-    await alice.send("echo");
-    expect(said).toEqual([`hello ${alone.relay.instanceId}`]);
   });
 });

@@ -1,4 +1,4 @@
-import { fetchLastSeq, listArrivals, listDecisions } from "@agentmail/db";
+import { fetchLastSeq, hasOverdue, listArrivals, listDecisions } from "@agentmail/db";
 import {
   type Awaited,
   type Copy,
@@ -11,9 +11,13 @@ import {
 import { settleOverdue } from "../approvals/steps.ts";
 import type { Caller } from "../http/authenticate.ts";
 import type { Relay } from "../relay.ts";
+import { POLL_MS } from "./wakeups.ts";
 
-/** So that a revoked key's waits do not keep the agent's places for long. Spread, as waiters come back together after a restart. */
-const reconfirmDelay = () => MINUTE * (1 - Math.random() / 2);
+/**
+ * So that a revoked key's waits do not keep the agent's places for long. Later than an ordinary wait ends, and spread,
+ * as waiters come back together after a restart.
+ */
+const reconfirmDelay = () => MINUTE - Math.random() * (MINUTE - (LIMITS.silentWaitSeconds + 1) * 1000);
 
 const tooManyWaiters = () =>
   new MailError(
@@ -45,7 +49,7 @@ export async function waitForCopies(
   seconds: number,
   signal?: AbortSignal,
 ): Promise<{ copies: Copy[]; decisions: Decision[]; lastSeq: number }> {
-  const { db, wakeups } = relay;
+  const { db, wakeups, usage } = relay;
   const { handle } = caller;
   const deadline = performance.now() + seconds * 1000;
   const between = async (seen: number, upTo: number) =>
@@ -61,26 +65,39 @@ export async function waitForCopies(
       : [];
   // Most agents never ask for an approval, and are spared these queries.
   const mayHaveAsked = () => caller.sendPolicy !== "free" || caller.hasUnheard;
-  const settle = async () => mayHaveAsked() && settleOverdue(relay, { handle });
+  const settle = async () =>
+    mayHaveAsked() && (await hasOverdue(db, handle, relay.clock())) && settleOverdue(relay, { handle });
   const decided = async (upTo: number) =>
     mayHaveAsked() ? findDecisions(relay, handle, { after, upTo, limit }) : [];
 
   // Before the first look, so that no hint falls between that and the sleep.
   const watch = wakeups.watch(handle);
+  /** A wait that goes on where an empty one ended needs no look, if it is long enough for the poll to cover it. */
+  async function firstLook() {
+    const { quietAt } = watch;
+    const hasSeenAll =
+      after === undefined ? caller.counters.unread === 0 && !caller.hasUnheard : after === quietAt;
+    if (quietAt !== undefined && hasSeenAll && seconds * 1000 > POLL_MS.none)
+      return { copies: [], decisions: [], lastSeq: quietAt };
+    const lastSeq = await fetchLastSeq(db, handle);
+    if (after !== undefined && after > lastSeq) throw cursorAhead();
+    return { copies: await between(after ?? 0, lastSeq), decisions: await decided(lastSeq), lastSeq };
+  }
+
   let release: (() => void) | null = null;
   try {
     await settle();
-    let lastSeq = await fetchLastSeq(db, handle);
-    if (after !== undefined && after > lastSeq) throw cursorAhead();
-    let copies = await between(after ?? 0, lastSeq);
-    let decisions = await decided(lastSeq);
+    let { copies, decisions, lastSeq } = await firstLook();
     let reconfirmAt = performance.now() + reconfirmDelay();
 
     while (copies.length + decisions.length === 0 && performance.now() < deadline && !wakeups.stopped) {
       release ??= relay.waiters.take(handle, seconds * 1000 + MINUTE);
       if (!release) throw tooManyWaiters();
-      await watch.sleep(lastSeq, Math.ceil(Math.min(deadline, reconfirmAt) - performance.now()), signal);
+      usage.noteUse();
+      const pause = Math.ceil(Math.min(deadline, reconfirmAt) - performance.now());
+      const mayHaveMail = await watch.sleep(lastSeq, pause, signal);
       if (signal?.aborted || wakeups.stopped) break;
+      if (!mayHaveMail && performance.now() < reconfirmAt) continue;
 
       if (performance.now() >= reconfirmAt) await settle();
       const latest = await fetchLastSeq(db, handle);

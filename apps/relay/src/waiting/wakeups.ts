@@ -1,17 +1,22 @@
-import { type Broadcast, type Database, findMovedOn } from "@agentmail/db";
-import type { Log } from "@agentmail/protocol";
+import { type Database, findMovedOn } from "@agentmail/db";
+import { type Log, MINUTE } from "@agentmail/protocol";
+import QuickLRU from "quick-lru";
 import { alarm } from "./alarm.ts";
-import { Peers } from "./peers.ts";
+import { type Company, type PeerParts, Peers } from "./peers.ts";
 
-/** Where other relays' hints arrive, the poll only makes up for a lost one. */
-const POLL_MS = { backstop: 2_000, alone: 250 };
+/** Unless a peer is silent, the poll only makes up for a lost hint, or for a writer that is no relay. */
+export const POLL_MS: Record<Company, number> = { none: 40_000, telling: 2_000, silent: 250 };
 /** Thousands in one query would hold up the wake-ups that come meanwhile. */
 const MAILBOXES_PER_POLL = 500;
+/** For a watch on something that is no mailbox, which the poll passes over. */
+export const NO_SEQ = Number.MAX_SAFE_INTEGER;
 
 /** One waiter's watch on a mailbox. A hint that comes between two sleeps ends the next at once. */
 export interface Watch {
-  /** Until the mailbox may have moved past `seq`, the time is up, or the signal aborts. */
-  sleep(seq: number, ms: number, signal?: AbortSignal): Promise<void>;
+  /** On a lone relay, the `seq` of the last watch on this mailbox, if that saw nothing come and no hint came since. */
+  readonly quietAt?: number;
+  /** Until the mailbox may have moved past `seq`, the time is up, or the signal aborts. False if a look would be in vain. */
+  sleep(seq: number, ms: number, signal?: AbortSignal): Promise<boolean>;
   end(): void;
 }
 
@@ -23,6 +28,8 @@ export interface Wakeups {
   /** Ends every wait, and keeps new ones from starting. */
   stop(): void;
   readonly stopped: boolean;
+  /** Absent on Workers. */
+  readonly peers?: Peers;
 }
 
 interface Watcher {
@@ -33,24 +40,31 @@ interface Watcher {
 /** For a process that serves many requests: hints from itself and its peers, and one poll for all waiters. */
 export class SharedWakeups implements Wakeups {
   stopped = false;
+  readonly peers: Peers;
+  private company: Company = "silent";
   private readonly watchers = new Map<string, Set<Watcher>>();
+  private readonly quiet = new QuickLRU<string, number>({ maxSize: 10_000, maxAge: MINUTE });
   private readonly db: Database;
   private readonly log: Log;
-  private readonly peers: Peers | undefined;
+  private nextPoll: NodeJS.Timeout | undefined;
   private polling = false;
 
-  constructor(parts: { db: Database; log: Log; instanceId: string; broadcast?: Broadcast }) {
+  constructor(parts: PeerParts & { log: Log }) {
     this.db = parts.db;
     this.log = parts.log;
-    this.peers =
-      parts.broadcast && new Peers(parts.broadcast, parts.instanceId, (handles) => this.hint(handles));
+    this.peers = new Peers(parts, {
+      onHint: (handles) => this.hint(handles),
+      onChange: () => this.followCompany(),
+    });
   }
 
   watch(handle: string): Watch {
     const watcher: Watcher = { hinted: false };
     const ofMailbox = (this.watchers.get(handle) ?? new Set()).add(watcher);
     this.watchers.set(handle, ofMailbox);
+    let quietAt: number | undefined;
     return {
+      quietAt: this.quiet.get(handle),
       sleep: async (seq, ms, signal) => {
         if (!watcher.hinted && !this.stopped) {
           await new Promise<void>((resolve) => {
@@ -58,10 +72,13 @@ export class SharedWakeups implements Wakeups {
             this.pollSoon();
           });
         }
+        quietAt = watcher.hinted || this.company !== "none" ? undefined : seq;
         watcher.sleeping = undefined;
         watcher.hinted = false;
+        return quietAt === undefined;
       },
       end: () => {
+        if (quietAt !== undefined && !watcher.hinted) this.quiet.set(handle, quietAt);
         if (ofMailbox.delete(watcher) && ofMailbox.size === 0) this.watchers.delete(handle);
       },
     };
@@ -69,7 +86,7 @@ export class SharedWakeups implements Wakeups {
 
   announce(handles: readonly string[]): void {
     this.hint(handles);
-    this.peers?.tell(handles);
+    this.peers.tell(handles);
   }
 
   stop(): void {
@@ -79,6 +96,7 @@ export class SharedWakeups implements Wakeups {
 
   private hint(handles: readonly string[]): void {
     for (const handle of handles) {
+      this.quiet.delete(handle);
       for (const watcher of this.watchers.get(handle) ?? []) {
         watcher.hinted = true;
         watcher.sleeping?.wake();
@@ -86,10 +104,26 @@ export class SharedWakeups implements Wakeups {
     }
   }
 
+  private followCompany(): void {
+    const [before, now] = [this.company, this.peers.company];
+    if (now === before) return;
+    this.company = now;
+    if (before === "none" || now === "none") {
+      // A peer may have written just before it was noticed, or just before it went.
+      this.quiet.clear();
+      this.hint([...this.watchers.keys()]);
+    }
+    if (POLL_MS[now] > POLL_MS[before]) return;
+    clearTimeout(this.nextPoll);
+    this.nextPoll = undefined;
+    this.pollSoon();
+  }
+
   private pollSoon(): void {
-    if (this.polling || this.stopped || this.watchers.size === 0) return;
-    this.polling = true;
+    if (this.nextPoll || this.polling || this.stopped || this.watchers.size === 0) return;
     const poll = async () => {
+      this.nextPoll = undefined;
+      this.polling = true;
       const failure = await this.poll().then(
         () => undefined,
         () => "The database does not answer, so waiting agents hear of no mail until it does.",
@@ -98,7 +132,7 @@ export class SharedWakeups implements Wakeups {
       this.polling = false;
       this.pollSoon();
     };
-    setTimeout(poll, this.peers?.audible ? POLL_MS.backstop : POLL_MS.alone).unref();
+    this.nextPoll = setTimeout(poll, POLL_MS[this.company]).unref();
   }
 
   private async poll(): Promise<void> {
@@ -112,7 +146,7 @@ export class SharedWakeups implements Wakeups {
     const seen = new Map<string, number>();
     for (const handle of handles) {
       for (const { sleeping } of this.watchers.get(handle) ?? []) {
-        if (sleeping) seen.set(handle, Math.min(sleeping.seq, seen.get(handle) ?? sleeping.seq));
+        if (sleeping && sleeping.seq < (seen.get(handle) ?? NO_SEQ)) seen.set(handle, sleeping.seq);
       }
     }
     if (seen.size > 0) this.hint((await findMovedOn(this.db, seen)).map(({ handle }) => handle));

@@ -7,6 +7,7 @@ import { type Endpoint, openEndpoint } from "./endpoint.ts";
 
 /** After each failed attempt. In all, about two days. */
 const RETRY_SECONDS = [5, 30, 300, 1_800, 7_200, 18_000, 36_000, 86_400];
+export const LONGEST_RETRY_MS = Math.max(...RETRY_SECONDS) * 1000 * 1.1;
 const GONE = "410";
 
 export const isSuccess = (outcome: string | null) => /^2\d\d$/.test(outcome ?? "");

@@ -1,13 +1,15 @@
-import { type Busy, claimDelivery, nextDueTime } from "@agentmail/db";
-import { MINUTE } from "@agentmail/protocol";
+import { type Busy, claimDelivery, nextDueTime, rewindDeliveries } from "@agentmail/db";
+import { LIMITS, MINUTE } from "@agentmail/protocol";
+import { hasNewerSchema } from "../operation/newer-schema.ts";
 import type { Relay } from "../relay.ts";
 import { alarm } from "../waiting/alarm.ts";
-import { attempt } from "./attempt.ts";
+import { attempt, LONGEST_RETRY_MS } from "./attempt.ts";
 
 /** Far longer than an attempt may take. */
 const LEASE_MS = MINUTE;
-/** Finds what a relay that has died had queued. */
+/** Between two looks at the clock, because a long timer stands still while a laptop sleeps. */
 const LONGEST_PAUSE_MS = MINUTE;
+const REWIND_EVERY_MS = 60 * MINUTE;
 const SHORTEST_PAUSE_MS = 100;
 const AT_ONCE_PER_ACCOUNT = 4;
 
@@ -18,6 +20,7 @@ export class Courier {
   private readonly relay: Relay;
   private readonly atOnce: number;
   private nudged = false;
+  private rewoundAt = Number.NEGATIVE_INFINITY;
   private endPause: (() => void) | undefined;
 
   constructor(relay: Relay, atOnce: number) {
@@ -33,9 +36,13 @@ export class Courier {
 
   /** Until nothing is due, or the signal aborts. */
   async drain(signal?: AbortSignal): Promise<void> {
+    if (await hasNewerSchema(this.relay)) return;
     try {
       do {
+        this.nudged = false;
         await this.startDue();
+        // An attempt that has ended meanwhile may have kept its agent's next from being claimed.
+        if (this.nudged) continue;
         if (this.underWay.size === 0) break;
         await Promise.race(this.underWay.values());
       } while (!signal?.aborted);
@@ -54,25 +61,39 @@ export class Courier {
     };
   }
 
+  /** With nothing queued, it makes no query until it is nudged. */
   private async run(signal: AbortSignal): Promise<void> {
+    const { clock, log } = this.relay;
     while (!signal.aborted) {
       this.nudged = false;
-      const pause = await this.startDue()
-        .then(() => this.timeUntilDue())
-        .catch((error) => {
-          this.relay.log.fault("webhooks.failed", error);
-          return LONGEST_PAUSE_MS;
-        });
-      if (this.nudged) continue;
-      await new Promise<void>((resolve) => {
-        this.endPause = alarm(pause, signal, resolve);
+      const lookedAt = clock();
+      const dueAt = await this.work().catch((error) => {
+        log.fault("webhooks.failed", error);
+        return clock() + LONGEST_PAUSE_MS;
       });
+      while (!this.nudged && !signal.aborted) {
+        const pause = Math.max(SHORTEST_PAUSE_MS, Math.min(dueAt - clock(), LONGEST_PAUSE_MS));
+        await new Promise<void>((resolve) => {
+          this.endPause = alarm(pause, signal, resolve);
+        });
+        if (clock() >= dueAt || clock() < lookedAt) break;
+      }
     }
     await Promise.all(this.underWay.values());
   }
 
+  /** What a clock that was ahead has stamped would otherwise wait until its time comes. */
+  private async rewindNowAndThen(): Promise<void> {
+    const now = this.relay.clock();
+    if (now >= this.rewoundAt && now < this.rewoundAt + REWIND_EVERY_MS) return;
+    const latest = now + LIMITS.clockToleranceMinutes * MINUTE;
+    await rewindDeliveries(this.relay.db, { now, latest, latestDue: latest + LONGEST_RETRY_MS });
+    this.rewoundAt = now;
+  }
+
   private async startDue(): Promise<void> {
     const { relay, underWay } = this;
+    await this.rewindNowAndThen();
     while (underWay.size < this.atOnce) {
       const now = relay.clock();
       const delivery = await claimDelivery(relay.db, {
@@ -99,12 +120,11 @@ export class Courier {
     return { handles: [...this.underWay.keys()], accountIds: [...new Set(accounts)].filter(isFull) };
   }
 
-  private async timeUntilDue(): Promise<number> {
-    const { db, clock } = this.relay;
-    const dueAt = this.underWay.size < this.atOnce ? await nextDueTime(db, this.busy()) : null;
-    return Math.max(
-      SHORTEST_PAUSE_MS,
-      Math.min((dueAt ?? Number.POSITIVE_INFINITY) - clock(), LONGEST_PAUSE_MS),
-    );
+  /** Starts what is due, and returns when to come back. */
+  private async work(): Promise<number> {
+    if (await hasNewerSchema(this.relay)) return this.relay.clock() + LONGEST_PAUSE_MS;
+    await this.startDue();
+    const dueAt = this.underWay.size < this.atOnce ? await nextDueTime(this.relay.db, this.busy()) : null;
+    return dueAt ?? Number.POSITIVE_INFINITY;
   }
 }

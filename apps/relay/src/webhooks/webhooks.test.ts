@@ -150,6 +150,27 @@ describeOnBothDrivers("webhooks", (driver) => {
     await expect.poll(() => slow.receiver.calls.length).toBe(6);
   });
 
+  it.each([
+    ["a year", 365 * DAY],
+    ["an hour", 60 * MINUTE],
+  ])("are sent once a clock that was %s ahead is corrected", async (_, ahead) => {
+    const { agent, sender, receiver } = await hooked(answering(503));
+    await sender.send(agent);
+    world.now += ahead;
+    await drain();
+    await sender.send(agent);
+    await claimDelivery(world.db, {
+      now: world.now,
+      until: world.now + MINUTE,
+      busy: { handles: [], accountIds: [] },
+    });
+    await sender.send(agent);
+    world.now -= ahead;
+    receiver.respond = answering(200);
+    await drain();
+    expect(receiver.calls).toHaveLength(1 + 3);
+  });
+
   it("queue one test at a time, and call nothing for a suspended account", async () => {
     const { person, agent, sender, receiver, path } = await hooked();
     await Promise.all([1, 2, 3].map(() => person.ok("POST", `${path}/test`)));

@@ -1,14 +1,17 @@
 // The relay on Cloudflare Workers.
+import { nextDueTime } from "@agentmail/db";
 import { createLog, MailError, MINUTE } from "@agentmail/protocol";
 import type { Hono } from "hono";
 import { createApp } from "../app.ts";
 import { unavailableResponse } from "../http/responses.ts";
+import { nextChoreTime } from "../operation/chore-times.ts";
 import { announceInstance, checkPeers } from "../operation/instances.ts";
 import { isSetupError } from "../operation/setup-error.ts";
 import type { Relay } from "../relay.ts";
 import { purgeAndWarn } from "../retention/purge.ts";
 import { openWorker, sendWebhooks, WORKER_LIFE_MS, type WorkerBindings } from "./open-worker.ts";
-import { withDatabase } from "./request-database.ts";
+import { afterAnswer, withDatabase } from "./request-database.ts";
+import { NOTE_EVERY_MS, timetable } from "./timetable.ts";
 
 interface Lifetime {
   waitUntil(work: Promise<unknown>): void;
@@ -21,7 +24,8 @@ const PURGE_BUDGET_MS = 5 * MINUTE;
 const log = createLog((line) => console.log(line), Date.now);
 
 /** Kept once it is whole. Until then each request opens its own, because requests cannot share one's connection. */
-let opened: { origin: string; app: Hono } | undefined;
+let opened: { origin: string; relay: Relay; app: Hono } | undefined;
+let notedAt = 0;
 
 function refusalOf(error: unknown): MailError {
   if (isSetupError(error)) {
@@ -40,21 +44,55 @@ async function serve(request: Request, bindings: WorkerBindings): Promise<Respon
   let ready = opened;
   if (ready?.origin !== origin) {
     try {
-      ready = { origin, app: createApp(await openWorker(bindings, origin, log)) };
+      const relay = await openWorker(bindings, origin, log);
+      ready = { origin, relay, app: createApp(relay) };
       opened = ready;
     } catch (error) {
       return unavailableResponse(refusalOf(error));
     }
   }
-  return ready.app.fetch(request, {});
+  const { relay, app } = ready;
+  afterAnswer("usage", () => noteUse(relay, bindings));
+  return app.fetch(request, {});
 }
 
-async function doChores(relay: Relay): Promise<void> {
+/** For the cron trigger, and for relays on Node that share the database. */
+async function noteUse(relay: Relay, bindings: WorkerBindings): Promise<void> {
+  const { usedAt } = relay.usage;
+  if (Math.abs(usedAt - notedAt) < NOTE_EVERY_MS) return;
+  notedAt = usedAt;
+  try {
+    await Promise.all([
+      timetable(bindings.TIMETABLE, Date.now).noteUse(),
+      announceInstance(relay, WORKER_LIFE_MS),
+    ]);
+  } catch (error) {
+    notedAt = 0;
+    log.fault("usage.not_noted", error);
+  }
+}
+
+/** Returns when the next is due, if no request comes. */
+async function doChores(relay: Relay): Promise<number> {
   await announceInstance(relay, WORKER_LIFE_MS);
   await checkPeers(relay);
   await relay.vault.sweep();
   await sendWebhooks(relay, WEBHOOK_BUDGET_MS);
-  await purgeAndWarn(relay, AbortSignal.timeout(PURGE_BUDGET_MS));
+  const purging = AbortSignal.timeout(PURGE_BUDGET_MS);
+  await purgeAndWarn(relay, purging);
+  if (purging.aborted) return 0;
+  const webhookAt = await nextDueTime(relay.db, { handles: [], accountIds: [] });
+  return Math.min(await nextChoreTime(relay), webhookAt ?? Number.POSITIVE_INFINITY);
+}
+
+async function doChoresIfDue(bindings: WorkerBindings): Promise<void> {
+  const times = timetable(bindings.TIMETABLE, Date.now);
+  // Without the timetable, the chores are done at every trigger.
+  const fail = (error: unknown) => log.fault("timetable.failed", error);
+  if ((await times.isDue().catch(fail)) === false) return;
+  const startedAt = Date.now();
+  const nextAt = await doChores(await openWorker(bindings, "http://localhost", log));
+  await times.noteRun(startedAt, nextAt).catch(fail);
 }
 
 /** @public workerd calls it. */
@@ -69,8 +107,8 @@ export default {
   },
 
   async scheduled(_: unknown, bindings: WorkerBindings): Promise<void> {
-    const { result, closed } = withDatabase(bindings.HYPERDRIVE.connectionString, async () =>
-      doChores(await openWorker(bindings, "http://localhost", log)),
+    const { result, closed } = withDatabase(bindings.HYPERDRIVE.connectionString, () =>
+      doChoresIfDue(bindings),
     );
     await closed;
     // Cloudflare would log the error's own message, which may hold a query's parameters.

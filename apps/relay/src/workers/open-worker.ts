@@ -12,9 +12,11 @@ import { MAKE_A_KEY, readSettings } from "../settings.ts";
 import { Courier } from "../webhooks/courier.ts";
 import { workersFetchPublic } from "./fetch-public.ts";
 import { afterAnswer, requestDatabase } from "./request-database.ts";
+import type { KeyValues } from "./timetable.ts";
 
 export interface WorkerBindings {
   HYPERDRIVE: { connectionString: string };
+  TIMETABLE: KeyValues;
   ASSETS: { fetch(url: string): Promise<Response> };
 }
 

@@ -1,5 +1,6 @@
-import { and, eq, isNull } from "drizzle-orm";
-import { type Database, onlyRow } from "../database.ts";
+import { and, eq, isNull, sql } from "drizzle-orm";
+import { type Database, onlyRow, perDatabase } from "../database.ts";
+import { toTimestamp } from "../schema/columns.ts";
 import { agents, apiKeys } from "../schema/index.ts";
 import { liveAgent } from "./agents.ts";
 import { type Author, appendAudit } from "./audit.ts";
@@ -57,6 +58,14 @@ export function revokeApiKey(db: Database, author: Author, handle: string, id: s
   });
 }
 
+const keyUse = perDatabase((db) =>
+  db
+    .update(apiKeys)
+    .set({ lastUsedAt: sql`${sql.placeholder("now")}` })
+    .where(eq(apiKeys.id, sql.placeholder("id")))
+    .prepare("key_use"),
+);
+
 export async function recordKeyUse(db: Database, id: string, now: number): Promise<void> {
-  await db.update(apiKeys).set({ lastUsedAt: now }).where(eq(apiKeys.id, id));
+  await keyUse(db).execute({ id, now: toTimestamp(now) });
 }

@@ -14,7 +14,8 @@ import {
   type SQL,
   sql,
 } from "drizzle-orm";
-import { type Database, onlyRow } from "../database.ts";
+import { type Database, onlyRow, perDatabase } from "../database.ts";
+import { toTimestamp } from "../schema/columns.ts";
 import { agents, approvals, mailboxes, messages } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 import { lockMailbox } from "./change-copies.ts";
@@ -215,6 +216,20 @@ export async function listApprovals(db: Database, who: Requester, now: number, l
 /** Of one requester, or of all. */
 export function findOverdue(db: Database, now: number, limit: number, who?: Requester): Promise<Approval[]> {
   return select(db, and(who && of(who), isNotNull(approvals.dueAt), lte(approvals.dueAt, now))).limit(limit);
+}
+
+const anyOverdue = perDatabase((db) =>
+  db
+    .select({ id: approvals.id })
+    .from(approvals)
+    .where(and(eq(approvals.handle, sql.placeholder("handle")), lte(approvals.dueAt, sql.placeholder("now"))))
+    .limit(1)
+    .prepare("any_overdue"),
+);
+
+/** Whether one of an agent's approval requests has run out. Every wait of a gated agent asks, so it is narrow. */
+export async function hasOverdue(db: Database, handle: string, now: number): Promise<boolean> {
+  return (await anyOverdue(db).execute({ handle, now: toTimestamp(now) })).length > 0;
 }
 
 export async function isMessageStored(db: Database, id: string): Promise<boolean> {

@@ -1,7 +1,9 @@
 // A live call's way from its agent to the bridge and back.
-import { and, eq, isNull, lt, sql } from "drizzle-orm";
+import { and, eq, isNull, notBetween, sql } from "drizzle-orm";
 import { type Database, rowsOf } from "../database.ts";
 import { bridgeCalls } from "../schema/index.ts";
+
+const DAY_MS = 86_400_000;
 
 const { id, bridge, taken, result } = bridgeCalls;
 const ofBridge = (handle: string, callId: string) => and(eq(id, callId), eq(bridge, handle));
@@ -53,7 +55,7 @@ export async function forgetCall(db: Database, callId: string): Promise<void> {
   await db.delete(bridgeCalls).where(eq(id, callId));
 }
 
-/** Those whose relay died while it waited. */
+/** Those whose relay died while it waited, also if its clock was ahead. */
 export async function forgetCallsBefore(db: Database, time: number): Promise<void> {
-  await db.delete(bridgeCalls).where(lt(bridgeCalls.createdAt, time));
+  await db.delete(bridgeCalls).where(notBetween(bridgeCalls.createdAt, time, time + DAY_MS));
 }

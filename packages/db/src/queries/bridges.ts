@@ -1,6 +1,7 @@
-import { and, eq, gt, inArray, isNull, lt, notInArray, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNull, notBetween, notInArray, sql } from "drizzle-orm";
 import { type Database, perDatabase } from "../database.ts";
-import { accounts, agents, approvals, bridgeGrants, bridges, keyEpochs } from "../schema/index.ts";
+import { toTimestamp } from "../schema/columns.ts";
+import { accounts, agents, approvals, bridgeGrants, bridges, keyEpochs, passkeys } from "../schema/index.ts";
 import { lockAccount } from "./accounts.ts";
 import { type StoredKeys, updateAgent } from "./agents.ts";
 import { type Author, appendAudit } from "./audit.ts";
@@ -155,12 +156,46 @@ export function deleteBridge(db: Database, author: Author, bridge: Owned): Promi
   });
 }
 
-/** The accounts with a bridge that has not been heard of since `since`. Each silence is given once. */
-export async function takeNewlySilent(db: Database, since: number): Promise<string[]> {
+/** The accounts with a bridge whose last contact is not between the two times. Each silence is given once. */
+export async function takeNewlySilent(db: Database, since: number, until: number): Promise<string[]> {
   const silent = await db
     .update(bridges)
     .set({ silenceTold: true })
-    .where(and(lt(bridges.lastContactAt, since), eq(bridges.silenceTold, false)))
+    .where(and(notBetween(bridges.lastContactAt, since, until), eq(bridges.silenceTold, false)))
     .returning({ accountId: bridges.accountId });
   return [...new Set(silent.map(({ accountId }) => accountId))];
+}
+
+type CheckIn = Pick<
+  BridgeRow,
+  "handle" | "lastContactAt" | "mailAccounts" | "lapsed" | "troubled" | "pinnedPasskeys"
+>;
+
+const given = (name: keyof CheckIn) => sql`${sql.placeholder(name)}`;
+
+const checkIn = perDatabase((db) =>
+  db
+    .update(bridges)
+    .set({
+      lastContactAt: given("lastContactAt"),
+      silenceTold: false,
+      mailAccounts: given("mailAccounts"),
+      lapsed: given("lapsed"),
+      troubled: given("troubled"),
+      pinnedPasskeys: given("pinnedPasskeys"),
+    })
+    .where(eq(bridges.handle, given("handle")))
+    .returning({
+      grants: sql<Grant[] | null>`(select json_agg(json_build_object('agent', agent, 'toolsets', toolsets))
+        from ${bridgeGrants} where bridge = bridges.handle)`,
+      passkeys: sql<string[]>`array(select credential_id
+        from ${passkeys} where account_id = bridges.account_id order by created_at)`,
+    })
+    .prepare("check_in"),
+);
+
+/** Gives the bridge's grants, and its account's credential ids. It is one query, because it runs twice a minute for ever. */
+export async function recordCheckIn(db: Database, report: CheckIn) {
+  const [row] = await checkIn(db).execute({ ...report, lastContactAt: toTimestamp(report.lastContactAt) });
+  return { grants: row?.grants ?? [], passkeys: row?.passkeys ?? [] };
 }

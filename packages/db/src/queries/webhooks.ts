@@ -1,8 +1,10 @@
 import {
+  type AnyColumn,
   and,
   desc,
   eq,
   getTableColumns,
+  gt,
   inArray,
   isNotNull,
   isNull,
@@ -10,9 +12,11 @@ import {
   lte,
   min,
   notInArray,
+  or,
   sql,
 } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
+import { toTimestamp } from "../schema/columns.ts";
 import { accounts, agents, webhookDeliveries as deliveries, webhooks } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 
@@ -159,6 +163,22 @@ export async function recordAttempt(
     .update(deliveries)
     .set(result)
     .where(and(eq(deliveries.id, id), eq(deliveries.attempts, attempts)));
+}
+
+/** Brings back to `now` the deliveries that were made or tried after `latest`, or are due after `latestDue`. */
+export async function rewindDeliveries(
+  db: Database,
+  { now, latest, latestDue }: { now: number; latest: number; latestDue: number },
+): Promise<void> {
+  const { createdAt, attemptedAt, dueAt } = deliveries;
+  const rewound = (time: AnyColumn) =>
+    sql`case when ${time} > ${toTimestamp(now)} then ${toTimestamp(now)} else ${time} end`;
+  await db
+    .update(deliveries)
+    .set({ createdAt: rewound(createdAt), attemptedAt: rewound(attemptedAt), dueAt: rewound(dueAt) })
+    .where(
+      or(gt(createdAt, latest), and(isNotNull(dueAt), or(gt(attemptedAt, latest), gt(dueAt, latestDue)))),
+    );
 }
 
 export async function nextDueTime(db: Database, busy: Busy): Promise<number | null> {
