@@ -36,6 +36,10 @@ const recorded = JSON.parse(read("recorded.json"));
 const ENCRYPTION_KEY = JSON.parse(read("data/secrets.json")).encryption_key;
 const { ids, requests, actions } = recorded;
 
+/** The one answer that has changed on purpose: the release called such mail `stored`. */
+for (const sent of recorded.calls.flatMap(([, , , , { result }]) => result?.messages ?? []))
+  if (sent.status && [ids.deletedUnread, ids.orphaned].includes(sent.id)) sent.status = "dropped";
+
 function embeddedFolder(root) {
   cpSync(join(fixture, "data"), join(root, "data"), { recursive: true });
   return {};
