@@ -1,13 +1,14 @@
 // What oversized and unfinished requests cost a relay with a 256 MB heap, and what another account's calls take meanwhile.
+// It reads /proc, so it needs Linux.
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import { LIMITS } from "@agentmail/protocol";
+import { LIMITS, wirePath } from "@agentmail/protocol";
 import { median, timed } from "./measures.ts";
 import { onPostgres } from "./on-postgres.ts";
 import { benchSettings, createAgents, startMeasuredRelay } from "./relay.ts";
 
-const RUNS = 3;
+const RUNS = 5;
 const UNFINISHED = 120;
 const ROOM = LIMITS.requestBytes - 1_000;
 
@@ -33,7 +34,7 @@ const OVERSIZED: Record<string, [path: string, body: string]> = {
   "nesting in a JSON string": [SEND, mail(`"attachments":"${"[".repeat(ROOM / 2)}${"]".repeat(ROOM / 2)}"`)],
   "a comma-separated string": [SEND, mail(`"cc":"${repeated("a")}"`)],
   "150,000 keys": [SEND, mail(Array.from({ length: 150_000 }, (_, at) => `"k${at}":0`).join())],
-  "ids for the post office": ["/v1/post/fetch_bodies", `{"ids":[${repeated("0")}]}`],
+  "ids for the post office": [wirePath("post", "fetch_bodies"), `{"ids":[${repeated("0")}]}`],
   "an MCP batch": ["/mcp", `[${repeated("{}")}]`],
   "icons in MCP's initialize": ["/mcp", icons(ROOM)],
   "1,900 such icons": ["/mcp", icons(5_700)],
@@ -41,6 +42,12 @@ const OVERSIZED: Record<string, [path: string, body: string]> = {
 
 const megabytes = (pid: number, field: "VmHWM" | "VmRSS") =>
   Math.round(Number(readFileSync(`/proc/${pid}/status`, "utf8").match(`${field}:\\s+(\\d+)`)?.[1]) / 977);
+
+/** Linux counts it in hundredths of a second. */
+function cpuMs(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
+  return 10 * (Number(user) + Number(system));
+}
 
 await onPostgres(async (url, undo) => {
   const env = benchSettings(url, undo, { NODE_OPTIONS: "--max-old-space-size=256" });
@@ -64,11 +71,14 @@ await onPostgres(async (url, undo) => {
   for (const [name, [path, body]] of Object.entries(OVERSIZED)) {
     const { post, pid, idle, stop } = await freshRelay();
     try {
+      const cpuBefore = cpuMs(pid);
       const times: number[] = [];
       while (times.length < RUNS) times.push(await timed(() => post(path, body)));
+      const cpu = (cpuMs(pid) - cpuBefore) / RUNS;
       const answer = await post(path, body);
       oversized[name] = {
         ms: Math.round(median(times)),
+        "CPU ms": Math.round(cpu),
         "MB more": megabytes(pid, "VmHWM") - idle,
         ...answer,
       };

@@ -174,6 +174,15 @@ describe("MCP", () => {
     expect(JSON.parse(result.content[0].text).error.code).toBe("VALIDATION_ERROR");
   });
 
+  it("does not quote all of a long request in a refusal", async () => {
+    const message = { ...WHOIS, method: "x".repeat(100_000), params: { _meta: MODERN_META } };
+    const response = await mcp(message, { "mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call" });
+    expect([response.status, await response.json()]).toEqual([
+      400,
+      { jsonrpc: "2.0", id: 1, error: { code: -32020, message: expect.stringMatching(/^.{20,301}$/) } },
+    ]);
+  });
+
   it("takes null for no arguments", async () => {
     expect(await (await mcp({ ...WHOIS, params: { name: "whois", arguments: null } })).text()).toContain(
       alice.address,

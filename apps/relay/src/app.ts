@@ -16,6 +16,7 @@ import { errorResponse } from "./http/responses.ts";
 import { oauthRoutes } from "./oauth/routes.ts";
 import { healthResponse } from "./operation/health.ts";
 import { renderMetrics } from "./operation/metrics.ts";
+import { schemaCheck } from "./operation/newer-schema.ts";
 import { pairingRoutes } from "./pairing/routes.ts";
 import { postOfficeRoutes } from "./post-office/routes.ts";
 import type { Relay } from "./relay.ts";
@@ -36,7 +37,7 @@ export function createApp(relay: Relay): Hono {
   let openApi: object | undefined;
 
   return new Hono({ strict: false })
-    .use(observe(relay), hostCheck(settings), originCheck(settings), trackBodies(relay))
+    .use(observe(relay), hostCheck(settings), originCheck(settings), trackBodies(relay), schemaCheck(relay))
     .route("/mcp", mcpRoutes(relay))
     .route("/v1/tools", restRoutes(relay))
     .route("/v1/post", postOfficeRoutes(relay))

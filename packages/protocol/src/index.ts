@@ -40,6 +40,7 @@ export { type Attachment, isAttachmentName, isMediaType, nameKey } from "./tools
 export * from "./tools/catalogue.ts";
 export { requestId } from "./tools/fields.ts";
 export * from "./tools/json-schema.ts";
+export { findLongList } from "./tools/list-limits.ts";
 export * from "./tools/registry.ts";
 export type { Badge, RowError, ShownMessage } from "./tools/results.ts";
 export * from "./tools/tool-arguments.ts";

@@ -87,7 +87,7 @@ export async function runTool(
   args: unknown,
 ): Promise<object> {
   if (!isLive(tool))
-    throw new MailError("NOT_FOUND", `The bridge has no tool ${quote(tool)}. Have it upgraded.`);
+    throw new MailError("NOT_FOUND", `The bridge has no tool ${quote(tool)}. Check the spelling.`);
   const call: Call = { bridge, agent, tool };
   const handler = HANDLERS[tool] as (call: Call, args: unknown) => Promise<object>;
   try {

@@ -2,7 +2,7 @@
 import { fromUtf8 } from "@agentmail/crypto";
 import { findOAuthClient, insertOAuthClient } from "@agentmail/db";
 import { OutboundError } from "@agentmail/outbound";
-import { firstCharacters, INVISIBLE } from "@agentmail/protocol";
+import { findLongList, firstCharacters, INVISIBLE } from "@agentmail/protocol";
 import * as z from "zod";
 import type { Relay } from "../relay.ts";
 import { newToken } from "../sign-in/secrets.ts";
@@ -26,8 +26,11 @@ const metadata = z.object({
   client_name: z.string().nullish(),
   redirect_uris: z.array(z.string()).min(1).max(MOST_REDIRECTS),
   token_endpoint_auth_method: z.string().nullish(),
-  token_endpoint_auth_methods_supported: z.array(z.string()).nullish(),
+  token_endpoint_auth_methods_supported: z.array(z.string()).max(20).nullish(),
 });
+
+const readMetadata = (json: unknown) =>
+  findLongList(metadata, json) ? undefined : metadata.safeParse(json).data;
 
 export const hasDocument = (clientId: string) => /^https?:\/\//.test(clientId);
 
@@ -37,7 +40,7 @@ function plainName(name: string | null | undefined): string {
 }
 
 export async function registerClient(relay: Relay, json: unknown) {
-  const parsed = metadata.safeParse(json).data;
+  const parsed = readMetadata(json);
   if (!parsed) {
     throw new OAuthError(
       "invalid_client_metadata",
@@ -88,7 +91,7 @@ export async function findRegistered(relay: Relay, id: string) {
 
 function parseDocument(body: Uint8Array) {
   try {
-    return metadata.parse(JSON.parse(fromUtf8(body).trim()));
+    return readMetadata(JSON.parse(fromUtf8(body).trim()));
   } catch {
     return undefined;
   }

@@ -289,9 +289,9 @@ describeOnBothDrivers("OAuth", (driver) => {
       413,
     );
     const statuses = [];
-    for (let count = 0; count < 31; count++)
+    for (let count = 0; count < 30; count++)
       statuses.push((await oauthApp(limited.request)).registration.status);
-    expect(statuses).toEqual([...Array(30).fill(201), 429]);
+    expect(statuses).toEqual([...Array(29).fill(201), 429]);
   });
 
   it("takes a client by its metadata document, fetched only for a signed-in person", async () => {

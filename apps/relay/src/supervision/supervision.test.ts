@@ -1,4 +1,4 @@
-import { DAY, MINUTE, POST_OFFICE_WIRE, TOOL_NAMES } from "@agentmail/protocol";
+import { DAY, MINUTE, POST_OFFICE_WIRE, PROTOCOL, TOOL_NAMES } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { beforeEach, expect, it } from "vitest";
 import { describeOnBothDrivers, quickestDriver } from "../../../../test/support/databases.ts";
@@ -99,10 +99,11 @@ describeOnBothDrivers("a supervised account", (driver) => {
         ":handle": [alice.handle],
         ":id": [request_id, passkey.id, apiKey.id],
         ":name": TOOL_NAMES,
+        ":protocol{v[0-9]+}": [`v${PROTOCOL}`],
         ":operation": Object.keys(POST_OFFICE_WIRE),
       };
       const expand = (path) => {
-        const [parameter] = /:\w+/.exec(path) ?? [];
+        const [parameter] = /:[^/]+/.exec(path) ?? [];
         return parameter
           ? values[parameter].flatMap((value) => expand(path.replace(parameter, value)))
           : [path];

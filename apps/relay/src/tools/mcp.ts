@@ -1,5 +1,5 @@
 import { toMailError } from "@agentmail/mailbox";
-import { type BridgeGrant, MailError } from "@agentmail/protocol";
+import { type BridgeGrant, firstCharacters, MailError } from "@agentmail/protocol";
 import {
   createMcpHandler,
   INVALID_REQUEST,
@@ -24,6 +24,7 @@ const STREAM_TYPE = "text/event-stream";
 
 /** It is sent back every few seconds, so a longer one counts as none. */
 const LONGEST_PROGRESS_TOKEN = 256;
+const LONGEST_REFUSAL = 4_000;
 
 function createServer(
   call: ToolCaller,
@@ -75,10 +76,22 @@ function unreadable(error: MailError): Response {
   });
 }
 
+/** The SDK's refusals quote the request, however long it is. */
+async function shortened(refusal: Response): Promise<Response> {
+  const text = await refusal.text();
+  if (text.length <= LONGEST_REFUSAL) return new Response(text, refusal);
+  const { id, error } = JSON.parse(text) as { id: unknown; error: { code: number; message: string } };
+  const message = `${firstCharacters(error.message, 300)}…`;
+  return Response.json(
+    { jsonrpc: "2.0", id, error: { code: error.code, message } },
+    { status: refusal.status },
+  );
+}
+
 function refuseCaller(relay: Relay, request: Request, error: unknown): Response {
   if (!(error instanceof MailError)) throw error;
   const response = errorResponse(error.toJSON());
-  if (relay.settings.oauth && !offersApiKey(request))
+  if (error.code === "UNAUTHORIZED" && relay.settings.oauth && !offersApiKey(request))
     response.headers.set("www-authenticate", challengeOf(relay, request));
   return response;
 }
@@ -134,6 +147,7 @@ export function mcpRoutes(relay: Relay): Hono {
       request,
       withoutCancellations(parsedBody),
     );
+    if (!response.ok) return shortened(response);
     const accept = request.headers.get("accept") ?? "";
     const takesStream = accept.includes(STREAM_TYPE);
     const onlyStream = takesStream && !accept.includes(JSON_TYPE);
