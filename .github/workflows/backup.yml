@@ -28,9 +28,11 @@ jobs:
         env:
           DATABASE_URL: ${{ secrets.DATABASE_URL }}
       - uses: actions/upload-artifact@v4
+        # Of a damaged store, the step before saves what is left, and fails.
+        if: ${{ !cancelled() }}
         with:
           name: backup
-          path: "*.backup"
+          path: "*.backup*"
           if-no-files-found: error
           compression-level: 0
           retention-days: 30

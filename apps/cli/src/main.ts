@@ -96,7 +96,8 @@ dataCommand(
   "load a backup into an empty database; needs its ENCRYPTION_KEY",
   DATABASE_HELP,
 )
-  .option("--check", "only check that the backup is whole and opens")
+  .option("--check", "only try it, in a scratch database")
+  .option("--salvage", "take what is left in the backup of a damaged store")
   .option("--replace", "also into a database that has accounts, but no mail")
   .action(async (file, options) => (await backups()).restore(file, options));
 

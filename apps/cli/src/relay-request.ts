@@ -54,7 +54,7 @@ export async function request<Reply>(
 }
 
 /** A long answer from a relay on this machine, as it comes. */
-export async function* requestStream(access: RelayAccess, path: string): AsyncGenerator<Uint8Array> {
+export async function requestStream(access: RelayAccess, path: string) {
   const { url, credential } = access;
   const response = await fetch(`${url}${path}`, { headers: { authorization: `Bearer ${credential}` } }).catch(
     (error) => {
@@ -63,8 +63,12 @@ export async function* requestStream(access: RelayAccess, path: string): AsyncGe
   );
   if (!response.ok || !response.body)
     throw MailError.from(((await response.json()) as { error: ErrorBody }).error);
+  return { headers: response.headers, chunks: chunksOf(response.body, url) };
+}
+
+async function* chunksOf(body: AsyncIterable<Uint8Array>, url: string): AsyncGenerator<Uint8Array> {
   try {
-    yield* response.body;
+    yield* body;
   } catch {
     throw new MailError(
       "UNAVAILABLE",

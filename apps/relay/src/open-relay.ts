@@ -4,6 +4,7 @@ import QuickLRU from "quick-lru";
 import { databaseVault } from "./custody/database-vault.ts";
 import { checkEncryptionKeys } from "./custody/encryption-keys.ts";
 import { MemoryVault } from "./custody/vault.ts";
+import { StorageWatch } from "./operation/storage-watch.ts";
 import { Traffic } from "./operation/traffic.ts";
 import { Usage } from "./operation/usage.ts";
 import { loadEchoKeyring } from "./post-office/echo.ts";
@@ -28,7 +29,9 @@ function coordination(parts: RelayParts): Pick<Relay, "mailboxQueue" | "wakeups"
 }
 
 /** Readies a relay on a migrated database. */
-export async function openRelay(parts: RelayParts): Promise<Relay> {
+export async function openRelay(given: RelayParts): Promise<Relay> {
+  const storage = new StorageWatch(given);
+  const parts = { ...given, log: storage.watching(given.log) };
   const { db, settings, clock } = parts;
   await checkEncryptionKeys(parts);
   const echoKeyring = await loadEchoKeyring(parts);
@@ -54,5 +57,6 @@ export async function openRelay(parts: RelayParts): Promise<Relay> {
     searches: new Slots(LIMITS.searchesPerAgent),
     bridgeCalls: new Slots(LIMITS.bridgeCallsPerAgent),
     traffic: new Traffic(),
+    storage,
   };
 }

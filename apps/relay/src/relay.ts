@@ -5,6 +5,7 @@ import type { Clock, Domains, Log } from "@agentmail/protocol";
 import type QuickLRU from "quick-lru";
 import type { Vault } from "./custody/vault.ts";
 import type { DashboardFiles } from "./dashboard/routes.ts";
+import type { StorageWatch } from "./operation/storage-watch.ts";
 import type { Traffic } from "./operation/traffic.ts";
 import type { Usage } from "./operation/usage.ts";
 import type { MailboxQueue } from "./post-office/mailbox-queue.ts";
@@ -66,6 +67,7 @@ export interface Relay extends RelayParts {
   /** Lets other requests run in the midst of a long one. */
   pause?(): Promise<void>;
   traffic: Traffic;
+  storage: StorageWatch;
   usage: Usage;
 }
 

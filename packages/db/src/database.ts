@@ -4,6 +4,16 @@ import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
 /** Either driver, or a transaction on one. */
 export type Database = PgDatabase<PgQueryResultHKT>;
 
+/** What cannot be read of a table: whole pages in their order, and single rows by their `ctid`. */
+export interface Gaps {
+  isAll?: boolean;
+  pages: number[];
+  rows: string[];
+}
+
+/** By table. */
+export type Unreadable = Map<string, Gaps>;
+
 export interface Snapshot {
   migrations: number;
   /** Absent until a relay has started on the database. */
@@ -26,7 +36,7 @@ export interface Connection {
   /** Housekeeping that this driver's server does not do by itself. */
   maintain(): Promise<void>;
   /** The whole store at one moment, for as long as `read` runs. Mail keeps flowing. */
-  snapshot<Result>(read: (snapshot: Snapshot) => Promise<Result>): Promise<Result>;
+  snapshot<Result>(read: (snapshot: Snapshot) => Promise<Result>, leftOut?: Unreadable): Promise<Result>;
   close(): Promise<void>;
 }
 

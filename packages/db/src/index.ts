@@ -1,4 +1,5 @@
 export { isRefusedStatement } from "./batch.ts";
+export { examineStore, rebuildIndexes } from "./damage/examine.ts";
 export {
   type Broadcast,
   type Connection,
@@ -49,8 +50,10 @@ export * from "./queries/retention.ts";
 export * from "./queries/schema-version.ts";
 export type { Search } from "./queries/search.ts";
 export { describeServer, measureDatabase } from "./queries/server-facts.ts";
+export { listServerKeyrings } from "./queries/server-keyrings.ts";
 export * from "./queries/sessions.ts";
 export * from "./queries/supervision.ts";
 export * from "./queries/unlock-attempts.ts";
 export * from "./queries/vault.ts";
 export * from "./queries/webhooks.ts";
+export * from "./reserve.ts";

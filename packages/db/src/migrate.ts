@@ -4,16 +4,12 @@ import { readMigrationFiles } from "drizzle-orm/migrator";
 import { type Database, DatabaseSetupError, selectOne } from "./database.ts";
 import { installFunctions } from "./install-functions.ts";
 import { countMigrations, refuseNewerSchema } from "./queries/schema-version.ts";
+import { sqlState } from "./sql-state.ts";
 
 const ATTEMPTS = 150;
 const PAUSE_MS = 3_000;
 /** A lock's time-out, and a deadlock. */
 const BLOCKED = ["55P03", "40P01"];
-
-function wasBlocked(error: unknown): boolean {
-  if (!(error instanceof Error)) return false;
-  return "code" in error ? BLOCKED.includes(String(error.code)) : wasBlocked(error.cause);
-}
 
 /**
  * Drizzle's own migrator takes no lock, so two relays starting together would both try. This one ends with the
@@ -46,9 +42,11 @@ export async function applyMigrations(
     exists: sql<boolean>`exists (select from pg_namespace where nspname = 'agentmail')`,
   });
   if (!exists) await tx.execute(sql`create schema agentmail`);
-  await tx.execute(sql`create table if not exists agentmail.migrations (number integer primary key)`);
-
   const done = await countMigrations(tx);
+  // With nothing pending nothing is written, so that a relay can start on a read-only database.
+  if (done === 0)
+    await tx.execute(sql`create table if not exists agentmail.migrations (number integer primary key)`);
+
   refuseNewerSchema(done, migrations.length);
   const pending = migrations.slice(done, upTo);
   for (const [at, migration] of pending.entries()) {
@@ -70,7 +68,7 @@ export async function migrate(db: Database, migrationsFolder: string): Promise<n
         return applyMigrations(tx, migrationsFolder);
       });
     } catch (error) {
-      if (!wasBlocked(error)) throw error;
+      if (!BLOCKED.includes(sqlState(error))) throw error;
       if (attempt === ATTEMPTS) {
         throw new DatabaseSetupError(
           "A migration waited ten minutes for a table, so let any backup end, and try again.",

@@ -1,9 +1,9 @@
 // What a caller is told of a fault.
-import { faultCode, MailError } from "@agentmail/protocol";
+import { faultCode, type Log, MailError } from "@agentmail/protocol";
 
 export type StorageTrouble = "disk_full" | "read_only";
 
-/** Postgres's codes, and the system's. A write that meets one of them has changed nothing. */
+/** Postgres's codes, and the system's. */
 const REFUSED_WRITES: Record<string, { trouble: StorageTrouble; cause: string }> = {
   "53100": { trouble: "disk_full", cause: "The disk of the relay's database is full" },
   "25006": {
@@ -15,15 +15,16 @@ const REFUSED_WRITES: Record<string, { trouble: StorageTrouble; cause: string }>
 };
 
 /** Postgres's codes for corrupt data and a corrupt index. */
-const DAMAGE = ["XX001", "XX002"];
+export const isDamage = (error: unknown) => ["XX001", "XX002"].includes(faultCode(error));
 
 export const storageTroubleOf = (error: unknown) => REFUSED_WRITES[faultCode(error)]?.trouble;
 
-/** For `catch`, on a write that can be done without while the database takes none. */
-export function unlessWriteRefused(report: (error: unknown) => void) {
-  return (error: unknown): undefined => {
+/** For `catch`, on a chore that can wait while the database takes no writes. */
+export function unlessWriteRefused<Fallback>(log: Log, chore: string, fallback: Fallback) {
+  return (error: unknown): Fallback => {
     if (!storageTroubleOf(error)) throw error;
-    report(error);
+    log.fault(`${chore}.failed`, error);
+    return fallback;
   };
 }
 
@@ -35,16 +36,15 @@ export function toMailError(
 ): MailError {
   if (error instanceof MailError) return error;
   reportFault(error);
-  const code = faultCode(error);
-  const refused = REFUSED_WRITES[code];
+  const refused = REFUSED_WRITES[faultCode(error)];
   if (refused) {
     return new MailError(
       "UNAVAILABLE",
-      `${refused.cause}, so this could not be stored. Tell whoever runs it to free some space, and try again after that.`,
+      `${refused.cause}, so the call could not finish. Tell whoever runs it to free some space. ${advice}`,
       60,
     );
   }
-  if (DAMAGE.includes(code)) {
+  if (isDamage(error)) {
     return new MailError(
       "UNAVAILABLE",
       "A part of the relay's database that this call needs is damaged, and trying again will not help. Tell whoever runs the relay to run agentmail doctor.",

@@ -3,7 +3,13 @@ export { browse } from "./browse.ts";
 export { callTool, requestIdIn, runTool } from "./call-tool.ts";
 export { decodeBody, decodeSummary, encodeParts, encodeSummary, replySubject } from "./content.ts";
 export { Correspondents } from "./correspondents.ts";
-export { type StorageTrouble, storageTroubleOf, toMailError, unlessWriteRefused } from "./faults.ts";
+export {
+  isDamage,
+  type StorageTrouble,
+  storageTroubleOf,
+  toMailError,
+  unlessWriteRefused,
+} from "./faults.ts";
 export { CONTENT_BYTES, countFitting, fitFile, fitText, jsonBytes, requireOffset } from "./fit.ts";
 export { presentHeld, presentUnsent, previewBody } from "./gate.ts";
 export { liveCall, openJson, sealJson } from "./live/envelopes.ts";

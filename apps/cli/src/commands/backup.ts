@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { type FileHandle, open, rm, writeFile } from "node:fs/promises";
 import { refuse } from "@agentmail/keystore/refuse";
 import { moveIntoPlace } from "@agentmail/protocol/durable-file";
-import { backUpDatabase, restoreBackup } from "@agentmail/relay/offline";
+import { backUpDatabase, DAMAGE_HEADER, restoreBackup } from "@agentmail/relay/offline";
 import { describeDatabase } from "@agentmail/relay/running-relay";
 import { ASSETS } from "../assets.ts";
 import { megabytes, withProgress } from "../progress.ts";
@@ -12,13 +12,18 @@ import { printJson, printLines } from "../terminal.ts";
 
 type Write = (chunk: Uint8Array) => Promise<unknown>;
 
+/** Resolves to what is wrong with the store, if anything is. */
+type Produce = (write: Write) => Promise<string | undefined>;
+
+const salvagePath = (path: string) => `${path}.salvaged`;
+
 const fileFault = (verb: string, path: string) => (error: NodeJS.ErrnoException) => {
   throw refuse(
     `Cannot ${verb} ${path} (${error.code}). Check the path, its rights and the disk's free space.`,
   );
 };
 
-async function straightFromDatabase(write: Write): Promise<void> {
+async function straightFromDatabase(write: Write): ReturnType<Produce> {
   // A fault in writing must not be told as the database's.
   let fault: unknown;
   const noting: Write = (chunk) =>
@@ -26,17 +31,19 @@ async function straightFromDatabase(write: Write): Promise<void> {
       fault = error;
       throw error;
     });
-  await backUpDatabase(process.env, noting).catch((error) => Promise.reject(fault ?? error));
+  return backUpDatabase(process.env, noting).catch((error) => Promise.reject(fault ?? error));
 }
 
 /** A running relay holds its embedded database alone, so the backup has to come through it. */
-async function findSource(): Promise<{ database: string; stream(write: Write): Promise<void> }> {
+async function findSource(): Promise<{ database: string; stream: Produce }> {
   const local = namesDatabase() ? undefined : await localAccess();
   if (local) {
     return {
       database: local.localDatabase ?? "",
       async stream(write) {
-        for await (const chunk of requestStream(local, "/v1/local/backup")) await write(chunk);
+        const { headers, chunks } = await requestStream(local, "/v1/local/backup");
+        for await (const chunk of chunks) await write(chunk);
+        return decodeURIComponent(headers.get(DAMAGE_HEADER) ?? "") || undefined;
       },
     };
   }
@@ -49,7 +56,7 @@ async function findSource(): Promise<{ database: string; stream(write: Write): P
 }
 
 /** Under another name until it is whole, so that a file with this name is always a complete backup. */
-async function intoFile(path: string, produce: (write: Write) => Promise<void>): Promise<void> {
+async function intoFile(path: string, produce: Produce): ReturnType<Produce> {
   if (existsSync(path)) throw refuse(`${path} exists, and a backup overwrites nothing. Choose another name.`);
   const partial = `${path}.${process.pid}.partial`;
   const failed = fileFault("write", path);
@@ -61,12 +68,14 @@ async function intoFile(path: string, produce: (write: Write) => Promise<void>):
     });
   }
   try {
-    await produce((chunk) => file.writeFile(chunk).catch(failed));
+    const damage = await produce((chunk) => file.writeFile(chunk).catch(failed));
     await file.sync().catch(failed);
     await file.close();
+    const name = damage ? salvagePath(path) : path;
     // Takes the name first, in case another backup has finished meanwhile.
-    await writeFile(path, "", { flag: "wx" }).catch(failed);
-    await moveIntoPlace(partial, path).catch(failed);
+    await writeFile(name, "", { flag: "wx" }).catch(fileFault("write", name));
+    await moveIntoPlace(partial, name).catch(failed);
+    return damage;
   } catch (error) {
     await file.close();
     await rm(partial, { force: true });
@@ -87,7 +96,7 @@ export async function backup(path: string, options: { json?: boolean }): Promise
   if (path === "-") process.stdout.removeAllListeners("error").on("error", () => {});
   const { database, stream } = await findSource();
   let bytes = 0;
-  await withProgress((report) => {
+  const damage = await withProgress((report) => {
     const produce = (write: Write) =>
       stream((chunk) => {
         bytes += chunk.length;
@@ -96,6 +105,11 @@ export async function backup(path: string, options: { json?: boolean }): Promise
       });
     return path === "-" ? produce(toStandardOutput) : intoFile(path, produce);
   });
+  if (damage) {
+    throw refuse(
+      `The store is damaged, so this is no whole backup: ${damage}. What can still be read went to ${path === "-" ? "standard output" : salvagePath(path)}, and restore --salvage takes it. Keep your earlier backups and the damaged database, and check the disk.`,
+    );
+  }
   if (path === "-") return;
   if (options.json) return printJson({ file: path, bytes, database });
   printLines(
@@ -112,12 +126,26 @@ async function openBackup(path: string): Promise<{ file: FileHandle; size: numbe
   throw refuse(`${path} is not a plain file, and a backup is read twice. Save it to one first.`);
 }
 
-export async function restore(path: string, options: { check?: boolean; replace?: boolean; json?: boolean }) {
+type Salvage = NonNullable<Awaited<ReturnType<typeof restoreBackup>>["salvage"]>;
+
+function describeLosses({ damage, left_out_rows, lost_files, remaining }: Salvage): string[] {
+  return [
+    damage && `Its store was damaged, and what could not be read is not in it: ${damage}.`,
+    `Rows that were left out as broken: ${left_out_rows}. Files that are missing from their messages: ${lost_files}.`,
+    remaining && `This could not be mended: ${remaining}.`,
+  ].flatMap((line) => line || []);
+}
+
+export async function restore(
+  path: string,
+  options: { check?: boolean; salvage?: boolean; replace?: boolean; json?: boolean },
+) {
   const { file, size } = await openBackup(path);
   const summary = await withProgress((report) =>
     restoreBackup(process.env, file, {
       migrationsFolder: ASSETS.migrationsFolder,
       checkOnly: options.check === true,
+      salvage: options.salvage === true,
       replace: options.replace === true,
       onProgress: (phase, bytes) =>
         report(`${phase}: ${Math.floor((bytes / size) * 100)}% of ${megabytes(size)}`),
@@ -125,9 +153,15 @@ export async function restore(path: string, options: { check?: boolean; replace?
   ).finally(() => file.close());
   if (options.json) return printJson(summary);
   const contents = `the backup of ${summary.created_at}, with ${summary.messages} messages`;
-  if (!summary.restored) return printLines(`Checked ${contents}: it is whole.`);
+  const losses = summary.salvage ? describeLosses(summary.salvage) : [];
+  if (!summary.restored)
+    return printLines(
+      `Checked ${contents}: ${summary.salvage ? "it can be salvaged" : "it is whole"}.`,
+      ...losses,
+    );
   printLines(
-    `Restored ${contents}, into ${describeDatabase(process.env)}.`,
+    `${summary.salvage ? "Salvaged" : "Restored"} ${contents}, into ${describeDatabase(process.env)}.`,
+    ...losses,
     summary.under_previous_key
       ? "It is under a previous key, so start the relay with that key too, and run agentmail rotate-kek."
       : "Start the relay with the same ENCRYPTION_KEY.",

@@ -1,4 +1,4 @@
-import { type Finding, MailError } from "@agentmail/protocol";
+import { type Finding, MailError, MINUTE } from "@agentmail/protocol";
 import { diagnoseDatabase, migrateDatabase, StartupError } from "@agentmail/relay/offline";
 import { describeDatabase } from "@agentmail/relay/running-relay";
 import { ASSETS } from "../assets.ts";
@@ -6,6 +6,9 @@ import { printFindings } from "../findings.ts";
 import { localAccess, namesDatabase, namesRelay, operatorAccess } from "../relay-client.ts";
 import { request } from "../relay-request.ts";
 import { printJson, printLines } from "../terminal.ts";
+
+/** It reads the whole store. */
+const DOCTOR_PATIENCE_MS = 5 * MINUTE;
 
 export async function migrate(options: { json?: boolean }): Promise<void> {
   const applied = await migrateDatabase(process.env, ASSETS.migrationsFolder);
@@ -23,7 +26,14 @@ async function examine(): Promise<Finding[]> {
   try {
     const access = asksRelay ? await operatorAccess() : undefined;
     const findings = access
-      ? (await request<{ findings: Finding[] }>(access, "/v1/admin/doctor")).findings
+      ? (
+          await request<{ findings: Finding[] }>(
+            access,
+            "/v1/admin/doctor",
+            undefined,
+            AbortSignal.timeout(DOCTOR_PATIENCE_MS),
+          )
+        ).findings
       : await diagnoseDatabase(process.env);
     const subject = access ? `the relay at ${access.publicUrl}` : describeDatabase(process.env);
     return [{ check: "subject", status: "ok", message: `Examining ${subject}.` }, ...findings];

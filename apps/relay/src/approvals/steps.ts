@@ -12,6 +12,7 @@ import {
   recordApproved,
   stepApproval,
 } from "@agentmail/db";
+import { unlessWriteRefused } from "@agentmail/mailbox";
 import { type ApprovalState, type Assertion, type ErrorBody, noSuchRequest } from "@agentmail/protocol";
 import { sealedJson } from "../custody/sealed-json.ts";
 import { author, type Relay } from "../relay.ts";
@@ -79,11 +80,14 @@ export async function settle(relay: Relay, approval: Approval): Promise<void> {
   await step(relay, author(relay, "relay"), approval, wasSent ? "executed" : whenOverdue(approval.state));
 }
 
-/** Ends a batch of the requests whose time is up. Returns how many there were. */
+/** Ends a batch of the requests whose time is up. Returns how many there were, or 0 while the database takes no writes. */
 export async function settleOverdue(relay: Relay, who?: Requester): Promise<number> {
   const overdue = await findOverdue(relay.db, relay.clock(), OVERDUE_BATCH, who);
-  for (const approval of overdue) await settle(relay, approval);
-  return overdue.length;
+  async function settleAll(): Promise<number> {
+    for (const approval of overdue) await settle(relay, approval);
+    return overdue.length;
+  }
+  return settleAll().catch(unlessWriteRefused(relay.log, "request_expiry", 0));
 }
 
 /** As of now. Someone else's reads exactly as one that does not exist. */

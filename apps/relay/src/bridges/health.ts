@@ -1,5 +1,6 @@
 // What an owner is told of their bridges.
 import { type BridgeRow, listBridges, takeNewlySilent } from "@agentmail/db";
+import { unlessWriteRefused } from "@agentmail/mailbox";
 import { LIMITS, MINUTE } from "@agentmail/protocol";
 import { notifyOwner } from "../push/notify.ts";
 import type { Relay } from "../relay.ts";
@@ -20,6 +21,8 @@ export async function bridgeTroubles(relay: Relay, accountId: string) {
 
 export async function reportSilentBridges(relay: Relay): Promise<void> {
   const now = relay.clock();
-  for (const accountId of await takeNewlySilent(relay.db, now - SILENCE_MS, now + SILENCE_MS))
-    await notifyOwner(relay, accountId, "bridge");
+  const silent = await takeNewlySilent(relay.db, now - SILENCE_MS, now + SILENCE_MS).catch(
+    unlessWriteRefused(relay.log, "silent_bridges", []),
+  );
+  for (const accountId of silent) await notifyOwner(relay, accountId, "bridge");
 }

@@ -2,14 +2,17 @@ import { CryptoError, type Keyring, wrappedUnder } from "@agentmail/crypto";
 import {
   type Database,
   deleteVaultRow,
+  evenWhenFull,
   findVaultRow,
   holdCurrentKeyId,
   listVaultRows,
   putVaultRow,
   replaceVaultRow,
   sweepVault,
+  transactEvenWhenFull,
   type VaultRow,
 } from "@agentmail/db";
+import { unlessWriteRefused } from "@agentmail/mailbox";
 import type { RelayParts } from "../relay.ts";
 import { unwrapStored, wrapForStorage, wrapUnder } from "./encryption-keys.ts";
 import type { Vault, VaultEntry, VaultSlot } from "./vault.ts";
@@ -54,7 +57,7 @@ export function databaseVault(parts: RelayParts): Vault {
   return {
     peek,
     keep: (slot, keyring) =>
-      db.transaction(async (tx) => {
+      transactEvenWhenFull(db, async (tx) => {
         const row = await renewedRow(tx, slot, keyring);
         await putVaultRow(tx, row);
         return { keyring, locksAt: row.locksAt };
@@ -62,14 +65,16 @@ export function databaseVault(parts: RelayParts): Vault {
     async use(slot) {
       const entry = await peek(slot);
       if (entry && clock() + settings.vaultTtlMs - entry.locksAt >= RENEWAL_STEP_MS) {
-        await db.transaction(async (tx) =>
-          replaceVaultRow(tx, entry.row, await renewedRow(tx, slot, entry.keyring)),
-        );
+        await db
+          .transaction(async (tx) =>
+            replaceVaultRow(tx, entry.row, await renewedRow(tx, slot, entry.keyring)),
+          )
+          .catch(unlessWriteRefused(parts.log, "vault_renewal", undefined));
       }
       return entry?.keyring;
     },
     forget: (handle) => deleteVaultRow(db, handle),
-    sweep: () => sweepVault(db, clock()),
+    sweep: () => evenWhenFull(db, (on) => sweepVault(on, clock())),
   };
 }
 

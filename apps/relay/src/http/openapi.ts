@@ -64,7 +64,11 @@ export function openApiDocument(publicUrl: string) {
         get: {
           operationId: "health",
           security: [],
-          responses: responses(200, "The database answers", object({ status: { type: "string" } })),
+          responses: responses(
+            200,
+            'The status is "ok", or "degraded" while the database is full or read-only',
+            object({ status: { type: "string" } }),
+          ),
         },
       },
       "/v1/admin/agents": {

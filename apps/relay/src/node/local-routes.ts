@@ -28,11 +28,16 @@ export function localRoutes(relay: Relay, local: { token: string; storage: Stora
       await next();
     })
     .get("/backup", async (context) => {
-      const { writeBackup } = await import("./backup/write.ts");
+      const { planBackup } = await import("./backup/back-up.ts");
+      const { DAMAGE_HEADER } = await import("./backup/format.ts");
+      const { damage, run } = await local.storage.use((connection) =>
+        planBackup(connection, relay.isEmbedded),
+      );
+      if (damage) context.header(DAMAGE_HEADER, encodeURIComponent(damage));
       const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
       const writer = writable.getWriter();
       local.storage
-        .use(({ snapshot }) => snapshot((rows) => writeBackup(rows, (chunk) => writer.write(chunk))))
+        .use((connection) => run(connection, (chunk) => writer.write(chunk)))
         .then(
           () => writer.close(),
           (error) => {

@@ -7,13 +7,14 @@ import type { Finding } from "@agentmail/protocol";
 import { type Environment, StartupError } from "../environment.ts";
 import { diagnose } from "../operation/doctor.ts";
 import { readSettings } from "../settings.ts";
-import { writeBackup } from "./backup/write.ts";
+import { planBackup } from "./backup/back-up.ts";
 import { dataDirOf, findRunningRelays } from "./running-relay.ts";
 import { findEncryptionKeys } from "./secrets.ts";
 import { claimStorage, embeddedFolder } from "./storage.ts";
 
 export { StartupError } from "../environment.ts";
 export { readSettings, settingNames } from "../settings.ts";
+export { DAMAGE_HEADER } from "./backup/format.ts";
 export { restoreBackup } from "./backup/restore.ts";
 
 /** An embedded database is not made here, because only a relay's first start makes its secrets. */
@@ -38,11 +39,16 @@ export function migrateDatabase(env: Environment, migrationsFolder: string): Pro
   return onDatabase(env, ({ db }) => migrate(db, migrationsFolder));
 }
 
+/** Returns what is wrong with the store, if anything is. */
 export function backUpDatabase(
   env: Environment,
   write: (chunk: Uint8Array) => Promise<unknown>,
-): Promise<void> {
-  return onDatabase(env, ({ snapshot }) => snapshot((rows) => writeBackup(rows, write)));
+): Promise<string | undefined> {
+  return onDatabase(env, async (connection) => {
+    const { damage, run } = await planBackup(connection, !readSettings(env, { keyless: true }).databaseUrl);
+    await run(connection, write);
+    return damage;
+  });
 }
 
 export function diagnoseDatabase(env: Environment): Promise<Finding[]> {

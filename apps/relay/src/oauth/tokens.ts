@@ -1,6 +1,13 @@
 // Codes and refresh tokens each work once. A second use shows that two parties hold one, and ends the grant.
 import { sameBytes, toBase64Url, toUtf8 } from "@agentmail/crypto";
-import { type Database, type Grant, lockGrant, replaceTokens, revokeGrant } from "@agentmail/db";
+import {
+  type Database,
+  type Grant,
+  lockGrant,
+  replaceTokens,
+  revokeGrant,
+  transactEvenWhenFull,
+} from "@agentmail/db";
 import { DAY, HOUR } from "@agentmail/protocol";
 import { author, type Relay } from "../relay.ts";
 import { hashSecret, newToken, sharedKey } from "../sign-in/secrets.ts";
@@ -62,7 +69,7 @@ async function issue(relay: Relay, tx: Database, grant: Grant, redemption: Redem
 async function redeem(relay: Relay, clientId: string, redemption: Redemption) {
   const { what, find, useOf } = redemption;
   // A refusal is returned and not thrown, so that a revocation is committed.
-  const result = await relay.db.transaction(async (tx) => {
+  const result = await transactEvenWhenFull(relay.db, async (tx) => {
     const grant = await find(tx);
     if (grant?.clientId !== clientId)
       return invalid(`The ${what} is unknown, revoked or not this request's.`);

@@ -1,41 +1,25 @@
 // Looks a relay's store and settings over, and changes nothing.
-import { CryptoError } from "@agentmail/crypto";
 import {
   countUnsupervised,
   describeServer,
-  findInconsistencies,
-  findKeyState,
   findOwner,
+  findRetention,
   lastPurge,
   listInstances,
   listPasskeys,
   MIGRATIONS,
   requireCurrentSchema,
 } from "@agentmail/db";
-import { DAY, ECHO_HANDLE, type Finding, faultCode, formatTime } from "@agentmail/protocol";
-import { type KeyHolding, requireKeys, wantedKeyId } from "../custody/encryption-keys.ts";
-import { loadServerKeyring } from "../custody/stored-keys.ts";
-import type { RelayParts } from "../relay.ts";
-import type { Settings } from "../settings.ts";
+import { isDamage } from "@agentmail/mailbox";
+import { DAY, type Finding, faultCode, formatTime } from "@agentmail/protocol";
+import { decideExpiry, observeCircumstances } from "../retention/expiry.ts";
 import { vaultAdvice } from "./instances.ts";
 import { isSetupError } from "./setup-error.ts";
 import { storageWarning } from "./storage-budget.ts";
-
-export interface Patient extends Pick<RelayParts, "db" | "primitives" | "clock"> {
-  settings: Settings;
-  /** Absent when the command was not given them. */
-  encryptionKeys?: KeyHolding["encryptionKeys"];
-  isEmbedded: boolean;
-}
-
-type Verdict = Pick<Finding, "status" | "message">;
-
-const ok = (message: string): Verdict => ({ status: "ok", message });
-const warn = (message: string): Verdict => ({ status: "warning", message });
-const fail = (message: string): Verdict => ({ status: "failed", message });
+import { checkDurability, checkKeys, checkStore, checkWrites, DAMAGE_ADVICE } from "./store-checks.ts";
+import { fail, ok, type Patient, type Verdict, warn } from "./verdict.ts";
 
 const CLOCK_TOLERANCE_MS = 30_000;
-const SHOWN_PROBLEMS = 5;
 
 const CHECKS: Record<string, (patient: Patient) => Promise<Verdict>> = {
   async schema({ db }) {
@@ -43,15 +27,8 @@ const CHECKS: Record<string, (patient: Patient) => Promise<Verdict>> = {
     return ok(`All ${MIGRATIONS} migrations are applied.`);
   },
 
-  async durability({ db, isEmbedded }) {
-    if (isEmbedded)
-      return warn("The embedded database may lose mail in a power cut. Keep backups, or move to Postgres.");
-    const { durable, version } = await describeServer(db);
-    if (durable) return ok(`Postgres ${version} writes each commit to disk.`);
-    return warn(
-      "Postgres has fsync or synchronous_commit off, so a crash can lose acknowledged mail. Turn both on.",
-    );
-  },
+  durability: checkDurability,
+  writes: checkWrites,
 
   async exposure({ db }) {
     const { exposedTo } = await describeServer(db);
@@ -71,17 +48,7 @@ const CHECKS: Record<string, (patient: Patient) => Promise<Verdict>> = {
     );
   },
 
-  async keys({ db, primitives, encryptionKeys }) {
-    const state = await findKeyState(db);
-    if (!state) return warn("No relay has started on this database yet.");
-    if (!encryptionKeys) return warn("Not checked, because ENCRYPTION_KEY is not set here.");
-    const holding = { primitives, encryptionKeys };
-    requireKeys(holding, state);
-    await loadServerKeyring({ db, ...holding }, ECHO_HANDLE);
-    if (state.current === wantedKeyId(holding) && state.retiring.length === 0)
-      return ok("ENCRYPTION_KEY opens the stored keys.");
-    return warn("The stored keys still need a previous key. Run agentmail rotate-kek.");
-  },
+  keys: checkKeys,
 
   async relays({ db, isEmbedded }) {
     if (isEmbedded) return ok("The embedded database has one relay at most.");
@@ -93,9 +60,15 @@ const CHECKS: Record<string, (patient: Patient) => Promise<Verdict>> = {
     return advice ? warn(advice) : ok(`Running on this database: ${running.length}.`);
   },
 
-  async purge({ db, clock }) {
+  async purge(patient) {
+    const { db, clock } = patient;
+    const retention = await findRetention(db);
+    const settings = patient.instanceId ? patient.settings : { unreadTtlMs: Infinity, readTtlMs: Infinity };
+    const circumstances = await observeCircumstances({ db, clock, settings });
+    const waiting = retention && decideExpiry(retention, circumstances).warning;
+    if (waiting) return warn(waiting);
     const at = await lastPurge(db);
-    if (at !== null && clock() - at < DAY) return ok(`It last finished at ${formatTime(at)}.`);
+    if (at !== null && Math.abs(clock() - at) < DAY) return ok(`It last finished at ${formatTime(at)}.`);
     return warn("None has finished in the past day. Start the relay, or check its cron trigger and its log.");
   },
 
@@ -125,21 +98,17 @@ const CHECKS: Record<string, (patient: Patient) => Promise<Verdict>> = {
     );
   },
 
-  async store({ db }) {
-    const problems = await findInconsistencies(db);
-    if (problems.length === 0) return ok("Every counter equals its rows.");
-    return fail(
-      `${problems.length} inconsistent: ${problems.slice(0, SHOWN_PROBLEMS).join("; ")}. Keep a backup, and report it.`,
-    );
-  },
+  store: checkStore,
 };
 
 function verdictOn(error: unknown): Verdict {
   if (isSetupError(error)) return fail(error.message);
-  if (error instanceof CryptoError) return fail("A stored keyring is damaged. Restore a backup.");
+  if (isDamage(error)) return fail(`What this check reads is damaged. ${DAMAGE_ADVICE}`);
   const code = faultCode(error);
   if (code === "QUERY_TIMEOUT")
-    return warn("It takes longer than a relay may wait. Run agentmail doctor with DATABASE_URL set.");
+    return fail(
+      "Not checked, because it takes longer than a relay may wait. Run agentmail doctor with DATABASE_URL set.",
+    );
   return fail(
     `The relay cannot use its database (${code}). Check that it runs, and run this again with its DATABASE_URL.`,
   );

@@ -1,15 +1,32 @@
 import { ping } from "@agentmail/db";
 import { toMailError } from "@agentmail/mailbox";
-import { VERSION } from "@agentmail/protocol";
+import { MINUTE, VERSION } from "@agentmail/protocol";
 import { logOf } from "../http/observe.ts";
 import { unavailableResponse } from "../http/responses.ts";
 import type { Relay } from "../relay.ts";
+import { requireKnownSchema } from "./newer-schema.ts";
+import { STORAGE_ADVICE } from "./storage-watch.ts";
 
+/** Hosts ask every few seconds. A query each time would keep the database from sleeping, and use up its traffic. */
+function hasToAsk({ storage, usage, clock, isolatesRequests }: Relay): boolean {
+  if (storage.answeredAt === undefined) return true;
+  if (usage.isIdle) return false;
+  return usage.hasChanges || isolatesRequests || Math.abs(clock() - storage.answeredAt) >= MINUTE;
+}
+
+/** A host restarts a relay that does not answer 200, so one whose mail can still be read is only "degraded". */
 export async function healthResponse(relay: Relay, request: Request): Promise<Response> {
+  const { storage, isEmbedded } = relay;
   try {
-    await ping(relay.db);
-    return Response.json({ status: "ok", version: VERSION });
+    if (isEmbedded || hasToAsk(relay)) {
+      await (isEmbedded ? ping(relay.db) : requireKnownSchema(relay));
+      storage.answeredAt = relay.clock();
+    }
+    const problem = await storage.recheck({ isIdle: !isEmbedded && relay.usage.isIdle });
+    if (!problem) return Response.json({ status: "ok", version: VERSION });
+    return Response.json({ status: "degraded", version: VERSION, problem, message: STORAGE_ADVICE[problem] });
   } catch (fault) {
+    storage.answeredAt = undefined;
     return unavailableResponse(
       toMailError(fault, (error) => logOf(relay, request).fault("request.failed", error)),
     );

@@ -1,5 +1,6 @@
 // How the relays on one database know of each other.
 import { type Instance, listInstances, renewInstance } from "@agentmail/db";
+import { unlessWriteRefused } from "@agentmail/mailbox";
 import { MINUTE, VERSION } from "@agentmail/protocol";
 import { checkEncryptionKeys, wantedKeyId } from "../custody/encryption-keys.ts";
 import type { RelayParts } from "../relay.ts";
@@ -11,14 +12,14 @@ const LIFE_MS = 2.5 * MINUTE;
 /** A resting relay still counts as running, and renews its row only when it purges. */
 export const RESTING_LIFE_MS = IDLE_PURGE_EVERY_MS + 60 * MINUTE;
 
-/** Returns the ids of the other relays that are awake. */
+/** Returns the ids of the other relays that are awake. A relay also runs where it cannot write, so that mail can be read. */
 export function announceInstance(relay: RelayParts, lifeMs = LIFE_MS): Promise<string[]> {
   const { db, instanceId: id, settings } = relay;
   return renewInstance(
     db,
     { id, version: VERSION, vault: settings.vault, keyId: wantedKeyId(relay) },
     lifeMs,
-  );
+  ).catch(unlessWriteRefused(relay.log, "heartbeat", []));
 }
 
 export function vaultAdvice(running: readonly Instance[]): string | undefined {

@@ -23,9 +23,11 @@ async function storeMetrics({ db, settings }: RelayParts): Promise<string> {
 /** Answers without the database too, which is when it is needed most. */
 export async function renderMetrics(relay: Relay): Promise<string> {
   const store = await storeMetrics(relay).catch((error) => relay.log.fault("metrics.failed", error));
+  const trouble = await relay.storage.recheck({ isIdle: false });
   return [
     family("build_info", "gauge", "The release.", [[`{version="${VERSION}"}`, 1]]),
     gauge("database_up", "Whether the database answered.", store ? 1 : 0),
+    gauge("database_writable", "0 while the database is known to be full or read-only.", trouble ? 0 : 1),
     store ?? "",
     relay.processMetrics
       ? `${relay.traffic}${gauge("waiters", "Open waits for mail.", relay.waiters.size)}${relay.processMetrics()}`

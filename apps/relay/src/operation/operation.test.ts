@@ -38,9 +38,14 @@ describeOnBothDrivers("operating a relay", (driver) => {
   it("applies a shorter retention to stored mail, and says when a purge was cut short", async () => {
     const alice = await world.agent("alice");
     await alice.ok("read_message", { id: (await alice.send(alice)).id });
-    world.now += 46 * DAY;
+    await world.runFor(46 * DAY);
     expect((await purge(world.relay, { actor: "admin" })).erased_messages).toBe(0);
     const { relay } = await world.instance({ READ_TTL_DAYS: "45" });
+    expect(await diagnose(relay)).toContainEqual({
+      check: "purge",
+      status: "warning",
+      message: expect.stringContaining("60 days read"),
+    });
     expect((await purge(relay, { actor: "admin", signal: AbortSignal.abort() })).has_more).toBe(true);
     expect(await purge(relay, { actor: "admin" })).toEqual({ expired_copies: 2, erased_messages: 1 });
   });
@@ -129,5 +134,30 @@ describeOnBothDrivers("operating a relay", (driver) => {
     expect(await verdict("store")).toBe("failed");
     await miscount(-1);
     expect(await verdict("store")).toBe("ok");
+  });
+
+  it.each([
+    ["agents", "wrapped_keyring", "keys", "keys of these agents are damaged: flipped"],
+    ["messages", "summary", "store", "the text of the message"],
+    ["messages", "body", "store", "the text of the message"],
+    ["attachments", "content", "store", "a file of the message"],
+  ])("has a doctor that finds one flipped bit in %s.%s", async (table, column, check, words) => {
+    const agent = await world.agent("flipped");
+    const { id } = await agent.send(agent, { attachments: [{ name: "a.txt", text: "Some attached text" }] });
+    const row = {
+      agents: `handle = '${agent.handle}'`,
+      messages: `id = '${id}'`,
+      attachments: `message_id = '${id}'`,
+    };
+    const flip = () =>
+      world.query(
+        sql.raw(`update agentmail.${table} set ${column} = set_bit(${column}, 150, 1 - get_bit(${column}, 150))
+          where ${row[table]}`),
+      );
+    await flip();
+    const findings = await diagnose(world.relay).finally(flip);
+    expect(findings.filter(({ status }) => status === "failed")).toEqual([
+      { check, status: "failed", message: expect.stringContaining(words) },
+    ]);
   });
 });

@@ -1,6 +1,8 @@
 import { type Database, measureDatabase } from "@agentmail/db";
 import { DAY } from "@agentmail/protocol";
+import type { Relay } from "../relay.ts";
 import type { Settings } from "../settings.ts";
+import { STORAGE_ADVICE } from "./storage-watch.ts";
 
 const WARNING_SHARE = 0.7;
 const SHORTER_RETENTIONS = [45, 30];
@@ -25,4 +27,10 @@ export async function storageWarning({
   const share = budget && (await measureDatabase(db)) / budget;
   if (share < WARNING_SHARE) return undefined;
   return `The database takes ${Math.floor(share * 100)}% of STORAGE_BUDGET_BYTES. ${remedy(settings.readTtlMs / DAY)}`;
+}
+
+/** For the relay's owner, in the dashboard. */
+export async function storageNotice(relay: Relay): Promise<string | undefined> {
+  const trouble = await relay.storage.recheck({ isIdle: false });
+  return trouble ? STORAGE_ADVICE[trouble] : storageWarning(relay);
 }

@@ -75,7 +75,7 @@ export async function observeCircumstances({
   db,
   clock,
   settings: { unreadTtlMs, readTtlMs },
-}: Pick<Relay, "db" | "clock" | "settings">): Promise<Circumstances> {
+}: Pick<Relay, "db" | "clock"> & { settings: TimesToLive }): Promise<Circumstances> {
   const driftMs = Math.abs((await describeServer(db)).now - Date.now());
   return { now: clock(), driftMs, wanted: { unreadTtlMs, readTtlMs } };
 }

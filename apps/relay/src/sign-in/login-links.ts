@@ -1,4 +1,4 @@
-import { insertLoginLink } from "@agentmail/db";
+import { insertLoginLink, transactEvenWhenFull } from "@agentmail/db";
 import { formatTime, type LoginLinkResponse, MailError, MINUTE } from "@agentmail/protocol";
 import { namedAccount } from "../admin/named-account.ts";
 import { author, type Relay } from "../relay.ts";
@@ -21,7 +21,7 @@ export async function issueLoginLink(
   const { token, hash } = newToken(relay);
   const by = author(relay, actor);
   const expiresAt = by.now + LINK_MINUTES * MINUTE;
-  await relay.db.transaction(async (tx) => {
+  await transactEvenWhenFull(relay.db, async (tx) => {
     const accountId = await namedAccount(tx, by, account);
     await insertLoginLink(tx, by, { hash, accountId, expiresAt });
   });

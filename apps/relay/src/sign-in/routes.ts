@@ -26,7 +26,7 @@ import { Hono } from "hono";
 import { readBody } from "../http/arguments.ts";
 import { authorization, isAdminToken } from "../http/authenticate.ts";
 import { sameOriginOnly, uncached } from "../http/same-origin.ts";
-import { storageWarning } from "../operation/storage-budget.ts";
+import { storageNotice } from "../operation/storage-budget.ts";
 import { author, type Relay } from "../relay.ts";
 import { BASIS, checkProof, recoveryProof } from "../supervision/proofs.ts";
 import { isRecoverable } from "../supervision/recovery.ts";
@@ -57,7 +57,7 @@ async function describeState(relay: Relay, account: Account | undefined): Promis
           suspended: account.suspendedAt !== null,
         }
       : null,
-    storage_warning: (account?.isOwner && (await storageWarning(relay))) || null,
+    storage_warning: (account?.isOwner && (await storageNotice(relay))) || null,
     first_run: ((await findOwner(db))?.lastSignInAt ?? null) === null,
     signup: settings.signup,
     provider: settings.oidc?.name ?? null,

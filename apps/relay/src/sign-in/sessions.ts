@@ -5,6 +5,7 @@ import {
   findSessionAccount,
   insertSession,
   lockAccount,
+  transactEvenWhenFull,
 } from "@agentmail/db";
 import { DAY, MailError } from "@agentmail/protocol";
 import type { Context } from "hono";
@@ -66,7 +67,7 @@ export async function startSession(
   spend?: (tx: Database, account: Account) => Promise<void>,
 ): Promise<Visitor> {
   const { token, hash } = newToken(relay);
-  const visitor = await relay.db.transaction(async (tx) => {
+  const visitor = await transactEvenWhenFull(relay.db, async (tx) => {
     const accountId = await identify(tx);
     const account = await lockLiveAccount(tx, accountId);
     await spend?.(tx, account);

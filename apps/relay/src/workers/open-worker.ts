@@ -32,10 +32,10 @@ function staticAssets({ ASSETS }: WorkerBindings): DashboardFiles {
 }
 
 /** Announces the relay, and in passing finds out whether a read sees the write before it. */
-export async function refuseCachedReads(parts: RelayParts): Promise<void> {
+export async function refuseCachedReads(parts: Relay): Promise<void> {
   const before = await countBeats(parts.db, parts.instanceId);
   await announceInstance(parts, WORKER_LIFE_MS);
-  if ((await countBeats(parts.db, parts.instanceId)) !== before) return;
+  if (parts.storage.trouble || (await countBeats(parts.db, parts.instanceId)) !== before) return;
   throw new StartupError(
     "Hyperdrive is caching queries, which would serve stale inboxes and revoked keys, so run: wrangler hyperdrive update ID --caching-disabled",
   );
@@ -78,6 +78,6 @@ export async function openWorker(bindings: WorkerBindings, origin: string, log: 
   };
   await requireCurrentSchema(parts.db);
   const relay: Relay = await openRelay(parts);
-  await refuseCachedReads(parts);
+  await refuseCachedReads(relay);
   return relay;
 }

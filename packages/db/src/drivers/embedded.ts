@@ -99,7 +99,7 @@ export async function openEmbedded(folder: string, { durable = true } = {}): Pro
     db,
     // PGlite runs no autovacuum and no checkpointer.
     maintain: () => run("vacuum (analyze)").finally(() => run("checkpoint")),
-    snapshot: (read) => withHeldSnapshot(db, read),
+    snapshot: (read, unreadable) => withHeldSnapshot(db, read, unreadable),
     close() {
       clearInterval(mending);
       return postgres.close();

@@ -93,7 +93,7 @@ export function connectToPostgres(url: string, options: PostgresOptions = {}): C
     db,
     broadcast: broadcastOn(client, () => openClient(url, options)),
     maintain: async () => {},
-    snapshot: (read) => inSnapshotTransaction(db, read),
+    snapshot: (read, unreadable) => inSnapshotTransaction(db, read, unreadable),
     close: () => client.end({ timeout: 5 }),
   };
 }

@@ -1,5 +1,6 @@
 import { and, eq, isNull, lte, sql } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
+import { evenWhenFull, transactEvenWhenFull } from "../reserve.ts";
 import { toTimestamp } from "../schema/columns.ts";
 import { copies, mailboxes } from "../schema/index.ts";
 import type { Author } from "./audit.ts";
@@ -30,7 +31,8 @@ export function discardCopies(db: Database, { actor, now }: Author, discarding: 
 
 export async function deleteCopy(db: Database, author: Author, handle: string, id: string) {
   const selection = { handle, ids: [id], outgoing: null, sparesReadSince: null };
-  if ((await discardCopies(db, author, { ...selection, action: "message.delete" })) > 0) return "deleted";
+  const discard = (on: Database) => discardCopies(on, author, { ...selection, action: "message.delete" });
+  if ((await evenWhenFull(db, discard)) > 0) return "deleted";
   const remains = await db.$count(copies, and(eq(copies.messageId, id), eq(copies.handle, handle)));
   return remains > 0 ? "already_deleted" : "not_found";
 }
@@ -57,7 +59,7 @@ export async function emptyMailbox(
   const someLive = (tx: Database, limit: number) =>
     tx.select({ id: copies.messageId }).from(copies).where(live).limit(limit);
   for (let emptied = false; !emptied; ) {
-    emptied = await db.transaction(async (tx) => {
+    emptied = await transactEvenWhenFull(db, async (tx) => {
       // It locks this mailbox, in order with the senders', even when it has nothing to delete.
       const ids = (await someLive(tx, EMPTYING_BATCH)).map(({ id }) => id);
       const selection = { handle, ids, outgoing: null, sparesReadSince: null };

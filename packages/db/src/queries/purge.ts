@@ -1,6 +1,7 @@
 // Each function does one batch, so that no lock is held for long.
 import { and, eq, inArray, isNotNull, isNull, lt, notExists, notInArray, sql } from "drizzle-orm";
 import { type Database, selectOne } from "../database.ts";
+import { evenWhenFull, transactEvenWhenFull } from "../reserve.ts";
 import { toTimestamp } from "../schema/columns.ts";
 import { agents, attachments, copies, idempotencyRecords, messages, spentIds } from "../schema/index.ts";
 import type { Author } from "./audit.ts";
@@ -54,12 +55,14 @@ export function expireCopies(
   cutoffs: Cutoffs,
 ): Promise<number> {
   const sparesReadSince = toTimestamp(cutoffs.readBefore);
-  return discardCopies(db, author, { ...expired, action: "message.expire", sparesReadSince });
+  return evenWhenFull(db, (on) =>
+    discardCopies(on, author, { ...expired, action: "message.expire", sparesReadSince }),
+  );
 }
 
 /** Erases the keys of deleted copies, and then those of their messages to which no key is left. */
 export function eraseDeleted(db: Database, now: number, limit: number) {
-  return db.transaction(async (tx) => {
+  return transactEvenWhenFull(db, async (tx) => {
     // Two relays erasing a message's last two keys at once would each see the other's, and keep it for ever.
     await recordChore(tx, "erase", now);
     const erasable = and(isNotNull(copies.deletedAt), isNotNull(copies.sealedKey));

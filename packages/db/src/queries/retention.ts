@@ -1,4 +1,5 @@
 import { type Database, onlyRow } from "../database.ts";
+import { transactEvenWhenFull } from "../reserve.ts";
 import { retention } from "../schema/index.ts";
 
 export type RetentionState = Omit<typeof retention.$inferSelect, "single">;
@@ -12,7 +13,7 @@ export function updateRetention<Decision extends { state: RetentionState }>(
   db: Database,
   decide: (state: RetentionState) => Decision,
 ): Promise<Decision> {
-  return db.transaction(async (tx) => {
+  return transactEvenWhenFull(db, async (tx) => {
     const locking = tx
       .insert(retention)
       .values({})

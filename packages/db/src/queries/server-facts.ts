@@ -11,7 +11,11 @@ export async function measureDatabase(db: Database): Promise<number> {
 export function describeServer(db: Database) {
   return selectOne(db, {
     version: sql<string>`split_part(current_setting('server_version'), ' ', 1)`,
-    durable: sql<boolean>`current_setting('fsync') = 'on' and current_setting('synchronous_commit') <> 'off'`,
+    // Neon has the first two off, and keeps a commit safe in its own storage service.
+    unsafeSettings: sql<string[]>`array(
+      select name from unnest(array['fsync', 'full_page_writes', 'synchronous_commit']) as name
+      where current_setting(name) = 'off'
+        and (name = 'synchronous_commit' or current_setting('neon.timeline_id', true) is null))`,
     now: sql`extract(epoch from clock_timestamp()) * 1000`.mapWith(Number),
     // Everyone, and the roles through which Supabase's and Neon's own APIs reach a database.
     exposedTo: sql<string[]>`array(select role from (

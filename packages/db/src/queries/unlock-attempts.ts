@@ -1,6 +1,7 @@
 import { eq, sql } from "drizzle-orm";
 import { type Database, onlyRow, perDatabase } from "../database.ts";
 import { inLines } from "../lines.ts";
+import { transactEvenWhenFull } from "../reserve.ts";
 import { agents } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 
@@ -26,7 +27,7 @@ async function count(db: Database, { author, handle, rule }: Guess): Promise<Unl
   const { until } = onlyRow(await blockOf(db).execute({ handle }));
   if (until !== null && until > author.now) return { allowed: false, blockedUntil: until };
 
-  return db.transaction(async (tx) => {
+  return transactEvenWhenFull(db, async (tx) => {
     const agent = eq(agents.handle, handle);
     const { attempts, blockedUntil } = onlyRow(
       await tx
@@ -53,7 +54,7 @@ async function count(db: Database, { author, handle, rule }: Guess): Promise<Unl
 export const countUnlockAttempt = inLines(({ handle }: Guess) => handle, count);
 
 export function recordUnlock(db: Database, author: Author, handle: string): Promise<void> {
-  return db.transaction(async (tx) => {
+  return transactEvenWhenFull(db, async (tx) => {
     await tx
       .update(agents)
       .set({ unlockAttempts: 0, unlockBlockedUntil: null })

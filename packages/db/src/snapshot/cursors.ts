@@ -1,9 +1,16 @@
 // All of the store at one moment, read a few rows at a time.
-import { sql } from "drizzle-orm";
-import { type Database, DatabaseSetupError, rowsOf, type Snapshot } from "../database.ts";
+import { type SQL, sql } from "drizzle-orm";
+import {
+  type Database,
+  DatabaseSetupError,
+  type Gaps,
+  rowsOf,
+  type Snapshot,
+  type Unreadable,
+} from "../database.ts";
 import { findKeyState } from "../queries/key-state.ts";
 import { countMigrations } from "../queries/schema-version.ts";
-import { qualified, storedTables } from "./tables.ts";
+import { inPages, qualified, storedTables } from "./tables.ts";
 
 const FETCH_BYTES = 1024 * 1024;
 const FIRST_FETCH_ROWS = 4;
@@ -33,18 +40,36 @@ async function requireTables(db: Database): Promise<void> {
   );
 }
 
-async function declareCursors(tx: Database, reader: Database, hold: "with hold" | "without hold") {
+function selectRows(table: string, gaps?: Gaps): SQL {
+  const all = sql`select to_json(t)::text as row from ${qualified(table)} t`;
+  if (!gaps) return all;
+  if (gaps.isAll) return sql`select '' as row where false`;
+  const isReadable = sql.raw(`ctid <> all('{${gaps.rows.map((place) => `"${place}"`).join()}}'::tid[])`);
+  const stretches = [0, ...gaps.pages.map((page) => page + 1)].flatMap((first, at) =>
+    first === gaps.pages[at] ? [] : sql`${all} where ${inPages(first, gaps.pages[at])} and ${isReadable}`,
+  );
+  return sql.join(stretches, sql` union all `);
+}
+
+async function declareCursors(
+  tx: Database,
+  reader: Database,
+  hold: "with hold" | "without hold",
+  unreadable?: Unreadable,
+) {
   const prefix = `snapshot_${++snapshots}`;
   await tx.execute(sql`set local bytea_output = 'hex'`);
   // A policy that would hide rows is then an error.
   await tx.execute(sql`set local row_security = off`);
+  // Or a scan would run into the pages that it is to leave out.
+  if (unreadable?.size) await tx.execute(sql`set local enable_seqscan = off`);
   const migrations = await countMigrations(tx);
   const names = await storedTables(tx);
   const keys = names.includes("key_state") ? await findKeyState(tx) : undefined;
   const tables = names.map((name, at) => ({ name, cursor: `${prefix}_${at}` }));
   for (const { name, cursor } of tables) {
     const declaration = sql.raw(`declare ${cursor} no scroll cursor ${hold} for`);
-    await tx.execute(sql`${declaration} select to_json(t)::text as row from ${qualified(name)} t`);
+    await tx.execute(sql`${declaration} ${selectRows(name, unreadable?.get(name))}`);
   }
   return {
     migrations,
@@ -57,6 +82,7 @@ async function declareCursors(tx: Database, reader: Database, hold: "with hold" 
 export async function inSnapshotTransaction<Result>(
   db: Database,
   read: (snapshot: Snapshot) => Promise<Result>,
+  unreadable?: Unreadable,
 ) {
   await requireTables(db);
   const locked = ["migrations", ...(await storedTables(db))];
@@ -67,7 +93,7 @@ export async function inSnapshotTransaction<Result>(
       await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
       // Before the first read fixes the moment: a table that a migration rewrote after it would look empty.
       await tx.execute(sql`lock table ${sql.join(locked.map(qualified), sql`, `)} in access share mode`);
-      const snapshot = await declareCursors(tx, tx, "without hold");
+      const snapshot = await declareCursors(tx, tx, "without hold", unreadable);
       if (snapshot.tables.every(({ name }) => locked.includes(name))) return read(snapshot);
       throw new DatabaseSetupError("The database was migrated as the backup began, so run it again.");
     },
@@ -76,9 +102,13 @@ export async function inSnapshotTransaction<Result>(
 }
 
 /** For a database with one connection. The commit copies the rows aside, and other queries then run between fetches. */
-export async function withHeldSnapshot<Result>(db: Database, read: (snapshot: Snapshot) => Promise<Result>) {
+export async function withHeldSnapshot<Result>(
+  db: Database,
+  read: (snapshot: Snapshot) => Promise<Result>,
+  unreadable?: Unreadable,
+) {
   await requireTables(db);
-  const snapshot = await db.transaction((tx) => declareCursors(tx, db, "with hold"));
+  const snapshot = await db.transaction((tx) => declareCursors(tx, db, "with hold", unreadable));
   try {
     return await read(snapshot);
   } finally {

@@ -1,7 +1,11 @@
-import { sql } from "drizzle-orm";
+import { and, sql } from "drizzle-orm";
+import { findWrongRows } from "../damage/examine.ts";
+import { repairStore } from "../damage/repair.ts";
 import { type Database, DatabaseSetupError, rowsOf, selectOne } from "../database.ts";
 import { applyMigrations, lockMigrations } from "../migrate.ts";
-import { qualified, storedTables } from "./tables.ts";
+import { isRunning } from "../queries/instances.ts";
+import { messages } from "../schema/index.ts";
+import { foreignKeys, qualified, storedTables } from "./tables.ts";
 
 /** What a restore would destroy or disturb. */
 export interface Occupancy {
@@ -16,6 +20,10 @@ export interface Restoration {
   migrations: number;
   /** Throws if the database is not to be replaced. */
   checkTarget(occupancy: Occupancy): void;
+  /** Throws if a store with these problems is not to be kept. */
+  checkResult(problems: string[]): void;
+  /** Leaves out the rows that are broken, and counts the rest again. */
+  salvage: boolean;
   /** Rows as JSON, in the order of `storedTables`. */
   batches: AsyncIterable<{ table: string; rows: string[] }>;
 }
@@ -55,34 +63,51 @@ const RESUME_SEQUENCES = sql`
 const OUTRUN_CURSORS = sql`
   update agentmail.mailboxes set last_seq = greatest(last_seq, (extract(epoch from now()) * 1000)::bigint)`;
 
-/** One transaction: the schema as it was, the rows, and then the later migrations. */
-export function restoreSnapshot(
-  db: Database,
-  { migrationsFolder, migrations, checkTarget, batches }: Restoration,
-) {
+/** Returns how many rows it left out. */
+async function load(tx: Database, { batches, salvage }: Restoration): Promise<number> {
+  const tables = await storedTables(tx);
+  const references = salvage ? await foreignKeys(tx) : [];
+  let leftOut = 0;
+  for await (const { table, rows } of batches) {
+    if (!tables.includes(table))
+      throw new DatabaseSetupError("The backup is altered: it has an unknown table, so use another copy.");
+    const conditions = references.filter((key) => key.table === table).map(({ holds }) => holds);
+    const onlySound = sql`where ${and(...conditions) ?? sql`true`} on conflict do nothing returning 1`;
+    const kept = await rowsOf(
+      tx,
+      sql`insert into ${qualified(table)} overriding system value
+      select * from json_populate_recordset(null::${qualified(table)}, ${`[${rows.join(",")}]`}::text::json) t
+      ${salvage ? onlySound : sql``}`,
+    );
+    if (salvage) leftOut += rows.length - kept.length;
+  }
+  return leftOut;
+}
+
+/** One transaction: the schema as it was, the rows, the later migrations, and a check of the result. */
+export function restoreSnapshot(db: Database, restoration: Restoration) {
+  const { migrationsFolder, migrations, checkTarget, checkResult, salvage } = restoration;
   return db.transaction(async (tx) => {
     await lockMigrations(tx);
     // First without locks, so that a mistaken restore does not hold up a live database.
     for (const lock of [false, true]) {
       checkTarget({
-        hasRunningRelay: await hasRows(tx, "instances", lock, sql`expires_at > now()`),
+        hasRunningRelay: await hasRows(tx, "instances", lock, isRunning),
         hasMail: await hasRows(tx, "messages", lock),
         hasAccounts: await hasRows(tx, "accounts", lock),
       });
     }
     await runEach(tx, DROP_EVERYTHING);
     await applyMigrations(tx, migrationsFolder, migrations);
-
-    const tables = await storedTables(tx);
-    for await (const { table, rows } of batches) {
-      if (!tables.includes(table))
-        throw new DatabaseSetupError("The backup is altered: it has an unknown table, so use another copy.");
-      await tx.execute(sql`insert into ${qualified(table)} overriding system value
-        select * from json_populate_recordset(null::${qualified(table)}, ${`[${rows.join(",")}]`}::text::json)`);
-    }
+    const orphans = await load(tx, restoration);
     await runEach(tx, RESUME_SEQUENCES);
     await applyMigrations(tx, migrationsFolder);
     await tx.execute(OUTRUN_CURSORS);
     for (const table of await storedTables(tx)) await tx.execute(sql`analyze ${qualified(table)}`);
+
+    const { removed, lostFiles } = salvage ? await repairStore(tx) : { removed: 0, lostFiles: 0 };
+    const problems = await findWrongRows(tx);
+    checkResult(problems);
+    return { messages: await tx.$count(messages), leftOutRows: orphans + removed, lostFiles, problems };
   });
 }

@@ -1,5 +1,5 @@
 // Tables come from the catalogue and not from the schema's code, so a backup follows whichever version it finds.
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import { type Database, rowsOf } from "../database.ts";
 
 export const qualified = (table: string) => sql`agentmail.${sql.identifier(table)}`;
@@ -26,3 +26,27 @@ export async function storedTables(db: Database): Promise<string[]> {
   for (const { name } of found) place(name);
   return [...ordered];
 }
+
+/** `holds` is true of a row `t` of the table if what it refers to exists. */
+export async function foreignKeys(db: Database): Promise<{ table: string; parent: string; holds: SQL }[]> {
+  const found = await rowsOf<{ table: string; parent: string; own: string; theirs: string }>(
+    db,
+    sql`select t.relname::text as "table", p.relname::text as parent,
+        string_agg(format('t.%I', own.attname), ', ' order by n) as own,
+        string_agg(format('p.%I', theirs.attname), ', ' order by n) as theirs
+      from pg_constraint c join pg_class t on t.oid = conrelid join pg_class p on p.oid = confrelid,
+        generate_subscripts(conkey, 1) n, pg_attribute own, pg_attribute theirs
+      where connamespace = to_regnamespace('agentmail') and contype = 'f'
+        and (own.attrelid, own.attnum, theirs.attrelid, theirs.attnum) = (conrelid, conkey[n], confrelid, confkey[n])
+      group by c.oid, 1, 2 order by 1, 2`,
+  );
+  return found.map(({ table, parent, own, theirs }) => ({
+    table,
+    parent,
+    holds: sql`(not (row(${sql.raw(own)}) is not null)
+      or exists (select from ${qualified(parent)} p where (${sql.raw(theirs)}) = (${sql.raw(own)})))`,
+  }));
+}
+
+export const inPages = (first: number, end = 2 ** 32 - 1) =>
+  sql.raw(`ctid >= '(${first},0)' and ctid < '(${end},0)'`);

@@ -6,6 +6,11 @@ import * as z from "zod";
 
 export const FORMAT = "agentmail-backup";
 export const VERSION = 1;
+/** Of a backup with `damage`, so that no release takes it for a whole one. */
+export const SALVAGE_VERSION = 2;
+
+/** How a running relay tells the command of `damage`, percent-encoded. */
+export const DAMAGE_HEADER = "x-agentmail-damage";
 
 export const backupHeader = z.object({
   format: z.literal(FORMAT),
@@ -13,6 +18,8 @@ export const backupHeader = z.object({
   created_at: z.string(),
   migrations: z.int().positive(),
   keys: z.object({ current: z.string(), retiring: z.array(z.string()) }),
+  /** What was wrong with the store that it was made from. */
+  damage: z.string().optional(),
 });
 export type BackupHeader = z.infer<typeof backupHeader>;
 

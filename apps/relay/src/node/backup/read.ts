@@ -4,7 +4,7 @@ import { createGunzip } from "node:zlib";
 import { MIGRATIONS } from "@agentmail/db";
 import { Decrypter } from "age-encryption";
 import { StartupError } from "../../environment.ts";
-import { ageIdentity, type BackupHeader, backupHeader, backupMark, VERSION } from "./format.ts";
+import { ageIdentity, type BackupHeader, backupHeader, backupMark, SALVAGE_VERSION } from "./format.ts";
 import { pullFrom } from "./pull.ts";
 
 const AGE_MAGIC = "age-encryption.org/v1\n";
@@ -76,7 +76,7 @@ function parseHeader(line: string | undefined): BackupHeader {
   const json = parseJson(line);
   const { version = 0, migrations = 0 } =
     backupHeader.pick({ version: true, migrations: true }).partial().safeParse(json).data ?? {};
-  if (version > VERSION || migrations > MIGRATIONS) {
+  if (version > SALVAGE_VERSION || migrations > MIGRATIONS) {
     throw new StartupError(
       "The backup was made by a newer release, so restore it with that release or a later one.",
     );

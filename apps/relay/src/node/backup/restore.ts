@@ -1,27 +1,40 @@
 import type { FileHandle } from "node:fs/promises";
 import { nodePrimitives } from "@agentmail/crypto/node";
+import type { Database } from "@agentmail/db";
 import { type Occupancy, restoreSnapshot } from "@agentmail/db/restore";
 import { faultCode } from "@agentmail/protocol";
 import { heldKeyIds } from "../../custody/encryption-keys.ts";
 import { type Environment, StartupError } from "../../environment.ts";
-import { readSettings } from "../../settings.ts";
+import { summarise } from "../../operation/store-checks.ts";
+import { readSettings, type Settings } from "../../settings.ts";
 import { dataDirOf } from "../running-relay.ts";
 import { findEncryptionKeys, secretsPath } from "../secrets.ts";
 import { claimStorage } from "../storage.ts";
 import { damaged, readBackup } from "./read.ts";
+import { onScratchDatabase } from "./scratch.ts";
 
 export interface RestoreOptions {
   migrationsFolder: string;
-  /** Reads the whole backup, and touches no database. */
+  /** Restores into a scratch database, and leaves the one that the settings name alone. */
   checkOnly: boolean;
+  /** Takes a backup of a damaged store, leaves out what is broken, and counts the rest again. */
+  salvage: boolean;
   /** Allows a database that has accounts, but no mail. */
   replace: boolean;
-  onProgress(phase: "Checking" | "Restoring", bytesRead: number): void;
+  onProgress(phase: "Checking" | "Trying" | "Restoring", bytesRead: number): void;
 }
+
+const ofDamagedStore = (damage: string) =>
+  new StartupError(
+    `The backup was made from a damaged store (${damage}), and nothing was restored, so use an earlier backup, or add --salvage to take what is left.`,
+  );
 
 /** Postgres's classes 22 and 23, a bad value and a broken constraint, are faults of the rows and not of the database. */
 function blameRows(error: unknown): never {
-  throw /^2[23]/.test(faultCode(error)) ? damaged() : error;
+  const code = faultCode(error);
+  if (code === "23503") throw ofDamagedStore("some rows refer to others that are gone");
+  if (code === "23505") throw ofDamagedStore("some rows are in it twice");
+  throw /^2[23]/.test(code) ? damaged() : error;
 }
 
 function refuseOccupied({ hasMail, hasAccounts, hasRunningRelay }: Occupancy, replace: boolean): void {
@@ -31,7 +44,7 @@ function refuseOccupied({ hasMail, hasAccounts, hasRunningRelay }: Occupancy, re
     );
   if (hasRunningRelay) {
     throw new StartupError(
-      "A relay is running on the database, so stop it first; one that has crashed is forgotten within 3 minutes, and a Worker within 15.",
+      "A relay is running on the database, so stop it first; one that has crashed is forgotten within 3 minutes, or 13 hours if it was idle, and a Worker within 15 minutes.",
     );
   }
   if (hasAccounts && !replace) {
@@ -41,9 +54,16 @@ function refuseOccupied({ hasMail, hasAccounts, hasRunningRelay }: Occupancy, re
   }
 }
 
+function onNamedDatabase(settings: Settings, dataDir: string): typeof onScratchDatabase {
+  return async (work) => {
+    const storage = await claimStorage(settings, dataDir);
+    return storage.use(({ db }) => work(db)).finally(storage.release);
+  };
+}
+
 /** Into the database that the settings name. The file is read through once before that is even opened. */
 export async function restoreBackup(env: Environment, file: FileHandle, options: RestoreOptions) {
-  const { migrationsFolder, checkOnly, replace, onProgress } = options;
+  const { migrationsFolder, checkOnly, salvage, replace, onProgress } = options;
   const settings = readSettings(env, { keyless: true });
   const dataDir = dataDirOf(env);
   const encryptionKeys = await findEncryptionKeys(dataDir, settings);
@@ -57,35 +77,46 @@ export async function restoreBackup(env: Environment, file: FileHandle, options:
   const { header, batches } = await readBackup(file, encryptionKeys, (bytes) =>
     onProgress("Checking", bytes),
   );
-  const counts = new Map<string, number>();
-  for await (const { table, rows } of batches) counts.set(table, (counts.get(table) ?? 0) + rows.length);
+  for await (const _ of batches);
   const held = heldKeyIds({ primitives: nodePrimitives, encryptionKeys });
   if (!header.keys.retiring.every((id) => held.includes(id))) {
     throw new StartupError(
       "The backup was made during a rotation, so put the key before it in PREVIOUS_ENCRYPTION_KEYS.",
     );
   }
-  const summary = {
-    created_at: header.created_at,
-    messages: counts.get("messages") ?? 0,
-    under_previous_key: header.keys.current !== held[0] || header.keys.retiring.length > 0,
-    restored: !checkOnly,
-  };
-  if (checkOnly) return summary;
+  if (header.damage && !salvage) throw ofDamagedStore(header.damage);
 
-  const storage = await claimStorage(settings, dataDir);
-  try {
-    const again = await readBackup(file, encryptionKeys, (bytes) => onProgress("Restoring", bytes));
-    const checkTarget = (occupancy: Occupancy) => refuseOccupied(occupancy, replace);
-    const restoration = {
+  async function restoreInto(db: Database, keys: readonly Uint8Array[]) {
+    const again = await readBackup(file, keys, (bytes) =>
+      onProgress(checkOnly ? "Trying" : "Restoring", bytes),
+    );
+    return restoreSnapshot(db, {
       migrationsFolder,
       migrations: again.header.migrations,
       batches: again.batches,
-      checkTarget,
-    };
-    await storage.use(({ db }) => restoreSnapshot(db, restoration).catch(blameRows));
-    return summary;
-  } finally {
-    await storage.release();
+      salvage,
+      checkTarget: (occupancy) => refuseOccupied(occupancy, replace),
+      checkResult(problems) {
+        if (problems.length > 0 && !salvage) throw ofDamagedStore(summarise(problems));
+      },
+    }).catch(blameRows);
   }
+  const onTarget = checkOnly ? onScratchDatabase : onNamedDatabase(settings, dataDir);
+  const { messages, lostFiles, leftOutRows, problems } = await onTarget((db) =>
+    restoreInto(db, encryptionKeys),
+  );
+  return {
+    created_at: header.created_at,
+    messages,
+    under_previous_key: header.keys.current !== held[0] || header.keys.retiring.length > 0,
+    restored: !checkOnly,
+    salvage: salvage
+      ? {
+          damage: header.damage ?? null,
+          left_out_rows: leftOutRows,
+          lost_files: lostFiles,
+          remaining: problems.length > 0 ? summarise(problems) : null,
+        }
+      : undefined,
+  };
 }

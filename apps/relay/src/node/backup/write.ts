@@ -4,7 +4,7 @@ import { toUtf8 } from "@agentmail/crypto";
 import { DatabaseSetupError, type Snapshot } from "@agentmail/db";
 import { formatTime } from "@agentmail/protocol";
 import { Encrypter } from "age-encryption";
-import { ageRecipient, type BackupHeader, FORMAT, VERSION } from "./format.ts";
+import { ageRecipient, type BackupHeader, FORMAT, SALVAGE_VERSION, VERSION } from "./format.ts";
 import { pullFrom } from "./pull.ts";
 
 async function* lines(header: BackupHeader, { tables }: Snapshot): AsyncGenerator<Uint8Array> {
@@ -25,18 +25,22 @@ async function* lines(header: BackupHeader, { tables }: Snapshot): AsyncGenerato
 export async function writeBackup(
   snapshot: Snapshot,
   write: (chunk: Uint8Array) => Promise<unknown>,
+  damage?: string,
 ): Promise<void> {
   const { migrations, keys } = snapshot;
   if (!keys)
     throw new DatabaseSetupError(
-      "The database has no key for backups yet, so start a relay on it first, or copy it with pg_dump.",
+      damage
+        ? `The store is damaged (${damage}) and has lost its key for backups, so restore an earlier backup.`
+        : "The database has no key for backups yet, so start a relay on it first, or copy it with pg_dump.",
     );
   const header: BackupHeader = {
     format: FORMAT,
-    version: VERSION,
+    version: damage ? SALVAGE_VERSION : VERSION,
     created_at: formatTime(Date.now()),
     migrations,
     keys: { current: keys.current, retiring: keys.retiring },
+    damage,
   };
   const encrypter = new Encrypter();
   encrypter.addRecipient(ageRecipient(keys.backupKey));

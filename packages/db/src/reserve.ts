@@ -1,0 +1,72 @@
+// Even a deletion needs a little room in Postgres. So an empty table holds some back, and is dropped when the disk is full.
+import { sql, TransactionRollbackError } from "drizzle-orm";
+import { type Database, selectOne } from "./database.ts";
+import { sqlState } from "./sql-state.ts";
+
+const PAGE_BYTES = 8192;
+const RESERVE_PAGES = 256;
+/** More than the reserve, so that giving that up does not look like a recovery. */
+const PROBE_PAGES = 384;
+
+const DISK_FULL = "53100";
+const READ_ONLY = "25006";
+const ON_A_STANDBY = "0A000";
+
+/** A row to a page. Unlogged, because Postgres stops altogether once its log does not fit. No backup holds such a table. */
+const filler = (name: string, pages: number) =>
+  sql.raw(`create unlogged table agentmail.${name} with (fillfactor = 10)
+    as select repeat('0', 800) as filler from generate_series(1, ${pages})`);
+
+const DROP_RESERVE = sql`drop table if exists agentmail.reserve`;
+
+/** Throws what a write would, if the database is read-only or has almost no room. It changes nothing. */
+export async function probeWrites(db: Database): Promise<void> {
+  await db
+    .transaction(async (tx) => {
+      // Neon counts only logged tables against its limit.
+      await tx.execute(sql`create table agentmail.logged_probe as select 1 as filler`);
+      await tx.execute(filler("unlogged_probe", PROBE_PAGES));
+      tx.rollback();
+    })
+    .catch((error) => {
+      if (!(error instanceof TransactionRollbackError)) throw error;
+    });
+}
+
+/** Makes the reserve if it is missing, or if a crash has emptied it. */
+export async function keepReserve(db: Database): Promise<void> {
+  const { bytes } = await selectOne(db, {
+    bytes: sql`coalesce(pg_relation_size(to_regclass('agentmail.reserve')), 0)`.mapWith(Number),
+  });
+  if (bytes >= RESERVE_PAGES * PAGE_BYTES) return;
+  await db.transaction(async (tx) => {
+    // So that relays take turns.
+    await tx.execute(sql`lock table agentmail.chores in share update exclusive mode`);
+    await tx.execute(DROP_RESERVE);
+    await tx.execute(filler("reserve", RESERVE_PAGES));
+  });
+}
+
+/**
+ * For the small writes by which people reach their mail and delete it. On a full disk they get the reserve, and where
+ * read-only is the default, a transaction that may write. `write` may run twice, and `db` is not a transaction.
+ */
+export function evenWhenFull<Result>(db: Database, write: (db: Database) => Promise<Result>) {
+  const insisting = <Value>(work: (tx: Database) => Promise<Value>) =>
+    db.transaction(work, { accessMode: "read write" });
+  return write(db)
+    .catch((refusal) => {
+      if (sqlState(refusal) !== READ_ONLY) throw refusal;
+      return insisting(write).catch((error) => {
+        throw sqlState(error) === ON_A_STANDBY ? refusal : error;
+      });
+    })
+    .catch(async (refusal) => {
+      if (sqlState(refusal) !== DISK_FULL) throw refusal;
+      await insisting((tx) => tx.execute(DROP_RESERVE));
+      return insisting(write);
+    });
+}
+
+export const transactEvenWhenFull = <Result>(db: Database, write: (tx: Database) => Promise<Result>) =>
+  evenWhenFull(db, (on) => on.transaction(write));
