@@ -83,20 +83,20 @@ describe.skipIf(!findDovecot())("IMAP connections on Dovecot", () => {
       expect(proxy.count(SIGN_IN)).toBe(1);
     });
 
-    test("with a wrong password is tried once, then after pauses that double", async () => {
+    test("with a wrong password is tried once, then after pauses that double, which a clock that is set back ends", async () => {
       vi.useFakeTimers({ toFake: ["Date"] });
       onTestFinished(() => void vi.useRealTimers());
       const { provider, proxy } = await proxiedAccount(dovecot);
       proxy.onCommand = (command, link) =>
         SIGN_IN.test(command) && link.answer("NO [AUTHENTICATIONFAILED] No");
       const attempts = [];
-      for (const seconds of [0, 59, 2, 61, 60]) {
+      for (const seconds of [0, 59, 2, 61, 60, -86_400]) {
         vi.setSystemTime(Date.now() + seconds * 1000);
         const faults = await Promise.all(Array.from({ length: 5 }, () => faultOf(provider.folders())));
         expect(new Set(faults)).toEqual(new Set(["sign_in"]));
         attempts.push(proxy.count(SIGN_IN));
       }
-      expect(attempts).toEqual([1, 1, 2, 2, 3]);
+      expect(attempts).toEqual([1, 1, 2, 2, 3, 4]);
     });
 
     test.each([

@@ -202,8 +202,10 @@ describeNeeding({ found: findDovecot(), install: INSTALL_DOVECOT }, "a rule's ba
     for (const days of [0, 91, Number.POSITIVE_INFINITY])
       await expect(scene.add({ days })).rejects.toThrow("from 1 to 90");
     await scene.rule({ mode: "auto" });
-    world.now += 30 * DAY - 1;
-    expect(scene.state()).toBe("active");
+    for (const step of [...Array(5).fill(5 * DAY), 5 * DAY - 1]) {
+      world.now += step;
+      expect(scene.state()).toBe("active");
+    }
     // The sign-in lasts no longer than the rule.
     const { url } = await issueLoginLink(world.relay, "admin", scene.person.name);
     await scene.person.ok("POST", "/v1/sign-in/link", { token: new URL(url).hash.slice(1) });

@@ -243,6 +243,16 @@ describe.each(["microsoft", "google"])("a stored sign-in at %s", (vendor) => {
     expect(standIn.holderOf(await credential.token()).user).toBe(USER);
   });
 
+  it.each([
+    ["a turn", (until) => ({ renewingUntil: until })],
+    ["throttling", (until) => ({ busyUntil: until })],
+    ["a refusal", (until) => ({ refusal: { reason: "blocked", until } })],
+  ])("is not held up by %s from when the clock was a year ahead", async (_, stamped) => {
+    const { standIn, db, credential } = await stored();
+    storedShelf(db, 1, vendor).change(() => stamped(Date.now() + 365 * 86_400_000));
+    expect(standIn.holderOf(await credential.token()).user).toBe(USER);
+  });
+
   it.each([[undefined], [[SCOPES[vendor][1]]]])(
     "names its repair once %j is revoked, and asks again only after an hour",
     async (scopes) => {

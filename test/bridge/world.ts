@@ -172,8 +172,7 @@ export function useBridges({ driver = quickestDriver(), weak = false, graph = fa
         grant(scene.profile, await findGrantee(scene.profile, grantee.handle), account, wanted);
         await announceGrants(scene.profile);
       },
-      async start() {
-        const clock = () => world.now;
+      async start(clock = () => world.now) {
         const log = createLog((line) => logLines.push(line), clock);
         const parts = {
           reader: inThreadReader(),

@@ -1,17 +1,20 @@
 // A running bridge.
+
 import { refuse } from "@agentmail/keystore/refuse";
 import { DAY, LIMITS, MailError } from "@agentmail/protocol";
 import { openAccount } from "./accounts/mail-account.ts";
 import { type Tended, tend } from "./accounts/tend.ts";
 import { attend } from "./attend.ts";
 import type { Bridge } from "./bridge.ts";
+import { redateWatches } from "./inbound/arrivals.ts";
 import { dropOtherAccounts } from "./index/documents.ts";
 import { startLoop } from "./loop.ts";
 import { configuredGuard } from "./mail/configured-guard.ts";
 import { type BridgeProfile, lockProfile, openIndex, pairingOf } from "./profile.ts";
-import { checkIn, healthOf } from "./relay/check-in.ts";
+import { checkInOnTime } from "./relay/check-in.ts";
 import { relayLink } from "./relay/link.ts";
 import { forgetCalls, serveCalls } from "./relay/serve-calls.ts";
+import { isClockSteady } from "./steady-clock.ts";
 import { listAccounts } from "./store/accounts.ts";
 import { forgetConsents } from "./store/consents.ts";
 import { forgetItems } from "./store/items.ts";
@@ -40,7 +43,7 @@ const NOT_GRANTED = "The relay refuses this grant: the agent is deleted, or anot
 async function report(bridge: Bridge, signal: AbortSignal): Promise<void> {
   const { db, condition, accounts, clock, log } = bridge;
   try {
-    const { refused } = await checkIn(bridge, healthOf(bridge), signal);
+    const { refused } = await checkInOnTime(bridge, signal);
     const others = Object.entries(condition.agentProblems).filter(([, problem]) => problem !== NOT_GRANTED);
     condition.agentProblems = Object.fromEntries([
       ...others,
@@ -57,7 +60,13 @@ async function report(bridge: Bridge, signal: AbortSignal): Promise<void> {
     );
     writeSetting(db, "condition", { ...condition, problems: Object.fromEntries(problems) });
   }
+  if (isClockSteady(bridge)) tidyUp(bridge);
+}
+
+function tidyUp(bridge: Bridge): void {
+  const { db, clock } = bridge;
   forgetCalls(bridge);
+  redateWatches(db, clock());
   for (const forget of [forgetRequests, forgetConsents, forgetNotices])
     forget(db, clock() - LIMITS.approvalLogDays * DAY);
   forgetReplies(db, clock() - REPLY_DAYS * DAY);

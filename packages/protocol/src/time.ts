@@ -1,3 +1,5 @@
+import { LIMITS } from "./limits.ts";
+
 /** Milliseconds since 1970. Passed in everywhere, so that tests can move time. */
 export type Clock = () => number;
 
@@ -21,3 +23,15 @@ export function formatTime(time: number | null): string | null {
 export function secondsUntil(time: number, now: number): number {
   return Math.max(1, Math.ceil((time - now) / 1000));
 }
+
+/** The latest that a right clock, here or on another machine, can have stamped by now. */
+export const horizon = (now: number) => now + LIMITS.clockToleranceMinutes * MINUTE;
+
+/** Stamped while a clock was ahead. */
+export const isAhead = (stamp: number, now: number) => stamp > horizon(now);
+
+/** When something that lasts `lifeMs` may end, to count now. A later end was set while a clock was ahead. */
+export const unexpired = (now: number, lifeMs: number) => ({ after: now, upTo: horizon(now) + lifeMs });
+
+export const isUnexpired = (endsAt: number, now: number, lifeMs: number) =>
+  endsAt > now && !isAhead(endsAt - lifeMs, now);

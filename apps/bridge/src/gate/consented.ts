@@ -4,7 +4,7 @@ import { beginRule } from "../rules/lifecycle.ts";
 import { type Consent, closeConsent } from "../store/consents.ts";
 import { appendRecord } from "../store/record.ts";
 import { allowApproving } from "../telegram/approving.ts";
-import { objectionTo } from "./verify.ts";
+import { claimApproval, objectionTo } from "./verify.ts";
 
 /** Each runs in the transaction that closes the consent. False if what it was about is gone. */
 const EFFECTS: Record<Consent["tool"], (bridge: Bridge, subject: string, passkey: string) => boolean> = {
@@ -16,7 +16,7 @@ export async function takeUpConsent(bridge: Bridge, consent: Consent): Promise<v
   const { db, relay, clock } = bridge;
   const { id, tool, subject } = consent;
   const agent = bridge.pairing.handle;
-  const claimed = await relay("claim", { agent, id });
+  const claimed = await claimApproval(bridge, { ...consent, agent });
   if (claimed.state !== "approved") return;
   const passkey = !(await objectionTo(bridge, { ...consent, agent }, claimed)) && claimed.assertion?.id;
   const isDone = db.transaction(() => {

@@ -5,7 +5,7 @@ import type { Bridge } from "../bridge.ts";
 import { learnFromEdit, learnFromNote } from "../memory/lessons.ts";
 import { amendRequest, findRequest, type HeldRequest, markDecided } from "../store/requests.ts";
 import { execute } from "./execute.ts";
-import { objectionTo } from "./verify.ts";
+import { claimApproval, objectionTo } from "./verify.ts";
 
 type Learner = Pick<Bridge, "db" | "clock">;
 
@@ -45,7 +45,7 @@ const overtaken = () =>
 
 /** Carries the request out if it is approved. Otherwise gives what the relay says of it. */
 export async function takeUp(bridge: Bridge, account: MailAccount, held: HeldRequest) {
-  const claimed = await bridge.relay("claim", { agent: held.agent, id: held.id });
+  const claimed = await claimApproval(bridge, held);
   if (claimed.state === "rejected") takeRejection(bridge, held, claimed.byOwner ? claimed.note : null);
   if (claimed.state !== "approved") return claimed;
   const current = () => findRequest(bridge.db, held.id) ?? held;

@@ -51,6 +51,11 @@ export function keepWatches(db: Sqlite, account: number, folders: string[]): voi
   db.run(query, account, JSON.stringify(folders));
 }
 
+/** Of those that began while the clock was ahead. */
+export function redateWatches(db: Sqlite, now: number): void {
+  db.run("update watches set since = ?1 where since > ?1", now - OVERLAP_MS);
+}
+
 /** One page. True if there is more. */
 export async function queueArrivals(bridge: Bridge, account: MailAccount, folder: string): Promise<boolean> {
   const { db, reader } = bridge;
@@ -64,6 +69,8 @@ export async function queueArrivals(bridge: Bridge, account: MailAccount, folder
   );
   if (cursor === watch.cursor) return false;
   const isRereading = restarted || watch.is_rereading === 1;
+  // A watch that began while the clock was ahead would take all mail for old.
+  const since = Math.min(watch.since, bridge.clock() - OVERLAP_MS);
   const read = await Promise.all(
     messages.map(async (listed) => ({ listed, head: await reader.head(listed.head) })),
   );
@@ -72,8 +79,8 @@ export async function queueArrivals(bridge: Bridge, account: MailAccount, folder
     const readers = listGrants(db).filter((grant) => grant.account === account.id);
     for (const { listed, head } of read) {
       // A restored backup may give old mail today's time of arrival, so its own date counts too.
-      const isOld = Math.min(listed.receivedAt, head.sentAt ?? listed.receivedAt) < watch.since;
-      if (mayHoldOld && listed.receivedAt < watch.since) continue;
+      const isOld = Math.min(listed.receivedAt, head.sentAt ?? listed.receivedAt) < since;
+      if (mayHoldOld && listed.receivedAt < since) continue;
       if ((isRereading && isOld) || !markArrived(db, account.id, listed)) continue;
       const { id } = remember(db, account.id, listed, head);
       for (const { agent } of readers) db.run("insert or ignore into outbox values (?, ?)", id, agent);

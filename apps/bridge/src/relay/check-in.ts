@@ -1,5 +1,12 @@
 // Tells the relay what it needs for the list of tools and for the dashboard, in counts and handles only.
-import { type BridgeReply, type BridgeRequest, TOOLSETS } from "@agentmail/protocol";
+import {
+  type BridgeReply,
+  type BridgeRequest,
+  isAhead,
+  LIMITS,
+  MailError,
+  TOOLSETS,
+} from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
 import { listGrants } from "../store/grants.ts";
 import { followPasskeys, pinnedPasskeys } from "./passkeys.ts";
@@ -31,4 +38,15 @@ export async function checkIn(
   await followPasskeys(db, pairing, reply);
   if (String(pinned()) === String(pinnedPasskeysBefore)) return reply;
   return relay("check_in", { grants, health, pinnedPasskeys: pinned() }, signal);
+}
+
+/** Refuses while the two clocks disagree, since the relay then takes no mail, and the bridge would misjudge every deadline. */
+export async function checkInOnTime(bridge: Bridge, signal?: AbortSignal): Promise<BridgeReply<"check_in">> {
+  const reply = await checkIn(bridge, healthOf(bridge), signal);
+  const now = bridge.clock();
+  if (!isAhead(now, reply.now) && !isAhead(reply.now, now)) return reply;
+  throw new MailError(
+    "UNAVAILABLE",
+    `The bridge's clock is ${now > reply.now ? "ahead of" : "behind"} the relay's by over ${LIMITS.clockToleranceMinutes} minutes, so mail waits. Correct the one that is wrong.`,
+  );
 }

@@ -1,7 +1,7 @@
 // Whether a rule may go on with a reply now. All that it counts is on the disk.
 import { DAY, HOUR } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
-import { countedSince, type Reply } from "../store/replies.ts";
+import { countedWithin, type Reply } from "../store/replies.ts";
 import type { Rule } from "../store/rules.ts";
 import { currentRule } from "./lifecycle.ts";
 
@@ -12,7 +12,7 @@ const mailboxOf = (address: string) => address.replace(/\+[^@]*@/, "@");
 
 function capReached({ db, clock }: Keeper, { name, terms: { perDay, senderHours } }: Rule, reply: Reply) {
   const others = (ms: number) =>
-    countedSince(db, reply.account, clock() - ms).filter(({ id }) => id !== reply.id);
+    countedWithin(db, reply.account, clock(), ms).filter(({ id }) => id !== reply.id);
   // By name, and across rules, so that making a rule anew empties neither count.
   if (others(DAY).filter(({ ruleName }) => ruleName === name).length >= perDay)
     return `The rule has made its ${perDay} replies within a day.`;

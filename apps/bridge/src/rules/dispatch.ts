@@ -4,7 +4,7 @@ import type { MailAccount } from "../accounts/mail-account.ts";
 import type { Bridge } from "../bridge.ts";
 import { execute } from "../gate/execute.ts";
 import { openRequest } from "../gate/propose.ts";
-import { checkIn, healthOf } from "../relay/check-in.ts";
+import { checkInOnTime } from "../relay/check-in.ts";
 import { actionOf } from "../sending/letters.ts";
 import { type Draft, type Reply, updateReply } from "../store/replies.ts";
 import { findRequest, insertRequest, type MailPlan } from "../store/requests.ts";
@@ -69,7 +69,7 @@ export async function dispatch(
   // The owner has seen it before, and has renewed it or asked for this one.
   if (reply.request !== null) return ask(bridge, account, reply, draft);
   // So that a revoked bridge, or a rule whose passkey was removed, sends nothing.
-  await checkIn(bridge, healthOf(bridge));
+  await checkInOnTime(bridge);
   const allowed = permission(bridge, reply);
   if ("refusal" in allowed) return skipReply(bridge, reply, allowed.refusal);
   const isAuto = allowed.rule.terms.mode === "auto" && draft.doubts.length === 0;

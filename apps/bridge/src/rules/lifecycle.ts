@@ -1,10 +1,12 @@
 // How a rule begins, and how it comes to a halt by itself.
-import { DAY } from "@agentmail/protocol";
+
+import { DAY, isAhead } from "@agentmail/protocol";
 import type { Bridge } from "../bridge.ts";
 import { isPinned } from "../relay/passkeys.ts";
+import { isClockSteady } from "../steady-clock.ts";
 import { addNotice } from "../store/notices.ts";
 import { appendRecord, ruleActor } from "../store/record.ts";
-import { activateRule, haltRule, listRules, type Rule } from "../store/rules.ts";
+import { activateRule, haltRule, listRules, type Rule, redateRule } from "../store/rules.ts";
 
 type Keeper = Pick<Bridge, "db" | "clock">;
 
@@ -35,15 +37,30 @@ export function haltAndTell(
   });
 }
 
-/** As of now: any whose time is up, or whose passkey is gone, is halted first. */
+const TIME_IS_UP = "Its time is up.";
+
+/** A rule that began while the clock was ahead runs from now, and for no longer than its days. */
+function asOf(now: number, rule: Rule): Rule {
+  const { state, startedAt, endsAt, terms } = rule;
+  if (state !== "active") return rule;
+  if (now >= (endsAt ?? 0)) return { ...rule, state: "ended", reason: TIME_IS_UP };
+  const latestEnd = now + terms.days * DAY;
+  if (!isAhead(endsAt ?? 0, latestEnd)) return rule;
+  return { ...rule, startedAt: Math.min(startedAt ?? now, now), endsAt: latestEnd };
+}
+
+/** As of now: any whose time is up, or whose passkey is gone, is halted. What the clock says is stored once it is steady. */
 export function currentRules(bridge: Keeper): Rule[] {
-  const { db, clock } = bridge;
-  for (const rule of listRules(db).filter(({ state }) => state === "active")) {
-    if (clock() >= (rule.endsAt ?? 0)) haltAndTell(bridge, rule, "ended", "Its time is up.");
+  const { db } = bridge;
+  const [now, isSteady] = [bridge.clock(), isClockSteady(bridge)];
+  for (const stored of listRules(db).filter(({ state }) => state === "active")) {
+    const rule = asOf(now, stored);
+    if (isSteady && rule.state === "ended") haltAndTell(bridge, rule, "ended", TIME_IS_UP);
     else if (!isPinned(db, rule.passkey))
       haltAndTell(bridge, rule, "suspended", "The passkey that started it was removed.");
+    else if (isSteady && rule !== stored) redateRule(db, rule);
   }
-  return listRules(db);
+  return listRules(db).map((rule) => asOf(now, rule));
 }
 
 export const currentRule = (bridge: Keeper, id: number | null) =>

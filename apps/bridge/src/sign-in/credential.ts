@@ -1,5 +1,5 @@
 // Keeps a sign-in's access token fresh. The bridge and a command may both be at it, so they take turns by the store.
-import { MINUTE } from "@agentmail/protocol";
+import { isUnexpired, MINUTE } from "@agentmail/protocol";
 import { pause } from "../loop.ts";
 import { bridgeCommand } from "../profile.ts";
 import { ProviderError } from "../providers/mail-provider.ts";
@@ -51,7 +51,7 @@ export function renewingCredential(kind: SignInKind, shelf: Shelf, repair: strin
   async function renew({ refreshToken }: SignIn): Promise<string | undefined> {
     // Another process may have begun, or even finished, since we looked.
     const mine = shelf.change((now) =>
-      now.refreshToken !== refreshToken || isFresh(now) || waitOf(now) > 0 || isRefused(now)
+      now.refreshToken !== refreshToken || isFresh(now) || mustWait(now) || isRefused(now)
         ? undefined
         : { access: undefined, renewingUntil: Date.now() + TURN_MS },
     );
@@ -77,8 +77,8 @@ export function renewingCredential(kind: SignInKind, shelf: Shelf, repair: strin
         );
       if (isFresh(signIn)) return signIn.access.token;
       if (isRefused(signIn)) throw new ProviderError("sign_in", lapsed(kind, signIn.refusal.reason, repair));
-      if ((signIn.busyUntil ?? 0) > deadline || attempts === MOST_ATTEMPTS) throw new Busy(vendorName(kind));
-      if (waitOf(signIn) > 0) {
+      if (isBusy(signIn, deadline) || attempts === MOST_ATTEMPTS) throw new Busy(vendorName(kind));
+      if (mustWait(signIn)) {
         await pause(LOOK_AGAIN_MS, closing.signal);
         continue;
       }
@@ -112,6 +112,8 @@ export function renewingCredential(kind: SignInKind, shelf: Shelf, repair: strin
 type Having<Field extends keyof SignIn> = SignIn & Required<Pick<SignIn, Field>>;
 
 const isFresh = (signIn: SignIn): signIn is Having<"access"> => (signIn.access?.renewAt ?? 0) > Date.now();
-const isRefused = (signIn: SignIn): signIn is Having<"refusal"> => (signIn.refusal?.until ?? 0) > Date.now();
-const waitOf = ({ renewingUntil = 0, busyUntil = 0 }: SignIn) =>
-  Math.max(renewingUntil, busyUntil) - Date.now();
+const isRefused = (signIn: SignIn): signIn is Having<"refusal"> =>
+  isUnexpired(signIn.refusal?.until ?? 0, Date.now(), AFTER_REFUSAL_MS);
+const isBusy = ({ busyUntil = 0 }: SignIn, at: number) => isUnexpired(busyUntil, at, AFTER_REFUSAL_MS);
+const mustWait = (signIn: SignIn) =>
+  isBusy(signIn, Date.now()) || isUnexpired(signIn.renewingUntil ?? 0, Date.now(), TURN_MS);

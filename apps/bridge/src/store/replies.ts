@@ -1,5 +1,5 @@
 // Each message that a rule has matched, and how far its reply has come.
-import type { BridgeAction } from "@agentmail/protocol";
+import { type BridgeAction, HOUR, horizon } from "@agentmail/protocol";
 import type { Outgoing } from "../sending/compose.ts";
 import type { Sqlite } from "./sqlite.ts";
 
@@ -56,9 +56,20 @@ const select = (db: Sqlite, rest: string, ...values: (string | number | null)[])
     .all<Omit<Reply, "draft"> & { draft: string }>(`select ${COLUMNS} from replies ${rest}`, ...values)
     .map((row) => ({ ...row, draft: JSON.parse(row.draft) }));
 
-/** Oldest first, but those that were put off come last, so that they hold up no others. */
+const LONGEST_REST_MS = HOUR;
+
+/**
+ * Oldest first, but those that were put off come last, so that they hold up no others. One that was put off while
+ * the clock was ahead is due. Those of a rule whose time is up wait until its end is stored.
+ */
 export const dueReplies = (db: Sqlite, state: ReplyState, now: number, limit = -1) =>
-  select(db, "where state = ? and due_at <= ? order by due_at, id limit ?", state, now, limit);
+  select(
+    db,
+    `where state = ?1 and (due_at <= ?2 or due_at > ?3)
+      and not exists (select 1 from rules where id = replies.rule and state = 'active' and ends_at <= ?2)
+      order by due_at, id limit ?4`,
+    ...[state, now, horizon(now) + LONGEST_REST_MS, limit],
+  );
 
 /** Those whose request may still come to something. */
 export const askedReplies = (db: Sqlite) =>
@@ -121,10 +132,11 @@ export const arrivalsAround = (db: Sqlite, { rule, run, receivedAt }: Match, ms:
     )
     .map(({ at }) => at);
 
-export const countedSince = (db: Sqlite, account: number, since: number) =>
+/** In the `ms` up to now. */
+export const countedWithin = (db: Sqlite, account: number, now: number, ms: number) =>
   db.all<Pick<Reply, "id" | "ruleName" | "sender">>(
-    "select id, rule_name as ruleName, sender from replies where account = ? and counted_at > ?",
-    ...[account, since],
+    "select id, rule_name as ruleName, sender from replies where account = ? and counted_at > ? and counted_at <= ?",
+    ...[account, now - ms, horizon(now)],
   );
 
 export const hasSentTo = (db: Sqlite, account: number, sender: string) =>

@@ -50,6 +50,10 @@ export function activateRule(db: Sqlite, rule: Rule, now: number, endsAt: number
   );
 }
 
+export function redateRule(db: Sqlite, { id, startedAt, endsAt }: Rule): void {
+  db.run("update rules set started_at = ?, ends_at = ? where id = ?", startedAt, endsAt, id);
+}
+
 export function haltRule(db: Sqlite, id: number, state: Halted, reason: string | null): void {
   db.run("update rules set state = ?, reason = ? where id = ?", state, reason, id);
 }

@@ -38,6 +38,8 @@ interface Settings {
   downloads: string | null;
   classifier: ClassifierSettings | null;
   condition: Condition;
+  /** When the bridge last read its clock, to within an hour, and when that last jumped. */
+  clock: { seenAt: number; jumpedAt: number | null };
   telegram_invitation: Invitation | null;
   /** A running bridge watches it. */
   revision: number;

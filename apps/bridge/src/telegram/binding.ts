@@ -1,5 +1,5 @@
 // The one bot, chat and user that the bridge deals with, and how far it has got with them.
-import { DAY } from "@agentmail/protocol";
+import { DAY, horizon } from "@agentmail/protocol";
 import type { Sqlite } from "../store/sqlite.ts";
 import type { BotAccess } from "./api.ts";
 
@@ -59,9 +59,10 @@ export function setPasskey(db: Sqlite, passkey: string | null): void {
 
 export const nextUpdate = (db: Sqlite, { id }: Binding, now: number) =>
   db.first<{ next: number }>(
-    "select next_update as next from telegram_binding where id = ? and updated_at > ?",
+    "select next_update as next from telegram_binding where id = ? and updated_at > ? and updated_at <= ?",
     id,
     now - OFFSET_LIFE_MS,
+    horizon(now),
   )?.next;
 
 export function passUpdate(db: Sqlite, { id }: Binding, update: number, now: number): void {

@@ -1,5 +1,7 @@
 // The one-time code by which a chat becomes the owner's. Whichever process reads the bot's updates looks for it.
+
 import { randomBytes, randomUUID } from "node:crypto";
+import { HOUR, isUnexpired } from "@agentmail/protocol";
 import type { Linked } from "../gate/hold.ts";
 import { readSetting, writeSetting } from "../store/settings.ts";
 import type { Sqlite } from "../store/sqlite.ts";
@@ -9,6 +11,11 @@ import { type Invitation, replaceBinding } from "./binding.ts";
 
 export const isSameAccess = (one: BotAccess, other: BotAccess | undefined) =>
   one.token === other?.token && one.apiRoot === other.apiRoot;
+
+export const LONGEST_INVITATION_MS = HOUR;
+
+export const isOpen = ({ expiresAt }: Invitation, now: number) =>
+  isUnexpired(expiresAt, now, LONGEST_INVITATION_MS);
 
 export const openInvitation = (db: Sqlite) => readSetting(db, "telegram_invitation") ?? undefined;
 
@@ -28,7 +35,7 @@ export function dropInvitation(db: Sqlite, isMeant: (invitation: Invitation) => 
 export async function acceptInvitation(bridge: Linked, access: BotAccess, { update_id, message }: Update) {
   const { db, clock } = bridge;
   const invitation = openInvitation(db);
-  if (!invitation || !isSameAccess(access, invitation.bot) || clock() >= invitation.expiresAt) return false;
+  if (!invitation || !isSameAccess(access, invitation.bot) || !isOpen(invitation, clock())) return false;
   if (message?.chat.type !== "private" || message.text?.trim() !== `/start ${invitation.code}`) return false;
   const { id, bot, hasPreviews } = invitation;
   const { from } = message;

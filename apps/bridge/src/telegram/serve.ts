@@ -4,7 +4,7 @@ import { startLoop } from "../loop.ts";
 import { botApi, hasTelegramFault, type Lane, TelegramError } from "./api.ts";
 import { endApprovingIfPasskeyIsGone } from "./approving.ts";
 import { type Binding, findBinding } from "./binding.ts";
-import { dropInvitation } from "./invitation.ts";
+import { dropInvitation, isOpen } from "./invitation.ts";
 import { listen } from "./listen.ts";
 import { tell } from "./tell.ts";
 
@@ -59,7 +59,7 @@ export async function serveTelegram(bridge: Bridge, signal: AbortSignal): Promis
   const { db, clock, log } = bridge;
   let current: ReturnType<typeof converse> | undefined;
   async function follow(): Promise<void> {
-    dropInvitation(db, ({ expiresAt }) => clock() >= expiresAt);
+    dropInvitation(db, (invitation) => !isOpen(invitation, clock()));
     await endApprovingIfPasskeyIsGone(bridge);
     const binding = findBinding(db);
     if (binding?.id === current?.id) return;

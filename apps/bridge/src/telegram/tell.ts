@@ -1,5 +1,5 @@
 // Brings the chat into line with the requests and the rules' notices. It goes on where it was cut off.
-import { DAY, LIMITS } from "@agentmail/protocol";
+import { DAY, isAhead, LIMITS } from "@agentmail/protocol";
 import { approvalUrl } from "../gate/hold.ts";
 import { noticesAfter } from "../store/notices.ts";
 import { findRequest, type HeldRequest, listExpiredDrafts, listUndecided } from "../store/requests.ts";
@@ -81,7 +81,8 @@ export async function tell(conversation: Conversation): Promise<void> {
   const { bridge, binding } = conversation;
   const { db, clock } = bridge;
   // A draft that expired while Telegram was away can still be renewed.
-  const renewable = listExpiredDrafts(db, Math.max(binding.since, clock() - LIMITS.draftRenewalDays * DAY));
+  const boundAt = isAhead(binding.since, clock()) ? 0 : binding.since;
+  const renewable = listExpiredDrafts(db, Math.max(boundAt, clock() - LIMITS.draftRenewalDays * DAY));
   const open = listUndecided(db).filter(({ expiresAt }) => clock() < expiresAt);
   const jobs = [
     ...[...open, ...renewable].map((request) => () => announce(conversation, request)),

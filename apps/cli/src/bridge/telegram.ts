@@ -3,6 +3,7 @@ import { isRunning } from "@agentmail/bridge/setup/status";
 import { readSetting } from "@agentmail/bridge/store/settings";
 import { askToApprove, endApproving, isApproving } from "@agentmail/bridge/telegram/approving";
 import { findBinding } from "@agentmail/bridge/telegram/binding";
+import { LONGEST_INVITATION_MS } from "@agentmail/bridge/telegram/invitation";
 import { parseApiRoot, parseToken, removeTelegram, setUpTelegram } from "@agentmail/bridge/telegram/set-up";
 import { summarizeTelegram } from "@agentmail/bridge/telegram/summary";
 import { refuse } from "@agentmail/keystore/refuse";
@@ -61,7 +62,7 @@ async function askToken(): Promise<string> {
 
 export async function setup(options: BridgeOptions & { previews: boolean; apiRoot?: string; wait?: string }) {
   const apiRoot = parseApiRoot(options.apiRoot);
-  const seconds = parseCount("--wait", options.wait ?? "600", 3_600);
+  const seconds = parseCount("--wait", options.wait ?? "600", LONGEST_INVITATION_MS / 1000);
   const bridge = await openLinked(options);
   printAside(options.previews ? WITH_PREVIEWS : WITHOUT_PREVIEWS);
   const token = parseToken(await askToken());

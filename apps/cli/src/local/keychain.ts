@@ -1,9 +1,10 @@
 import type { Keyring } from "@agentmail/crypto";
 import type { LocalKeys } from "@agentmail/keystore";
 import type { Keychain } from "@agentmail/mailbox";
-import { type Clock, LIMITS, MailError, MINUTE, secondsUntil } from "@agentmail/protocol";
+import { type Clock, isUnexpired, LIMITS, MailError, MINUTE, secondsUntil } from "@agentmail/protocol";
 
 const IDLE_MS = 15 * MINUTE;
+const LOCKOUT_MS = LIMITS.lockoutMinutes * MINUTE;
 
 /** For keys that open with no word from the model. */
 function unattended(open: () => Promise<Keyring>): Keychain {
@@ -21,7 +22,7 @@ function lockable(keys: LocalKeys, clock: Clock): Keychain {
   let open: { keyring: Keyring; until: number } | undefined;
   let attempts = { count: 0, until: 0 };
   const current = () => {
-    if (open && open.until <= clock()) open = undefined;
+    if (open && !isUnexpired(open.until, clock(), IDLE_MS)) open = undefined;
     return open;
   };
   const status = async () => ({ locked: !current(), autoLockAt: current()?.until ?? null });
@@ -35,12 +36,12 @@ function lockable(keys: LocalKeys, clock: Clock): Keychain {
       return held?.keyring ?? null;
     },
     async unlock(passphrase) {
-      const count = attempts.until > clock() ? attempts.count : 0;
+      const count = isUnexpired(attempts.until, clock(), LOCKOUT_MS) ? attempts.count : 0;
       if (count >= LIMITS.wrongPassphrases) {
         const message = `Unlocking is blocked after ${count} wrong passphrases. Wait, and ask your user for the right one.`;
         throw new MailError("RATE_LIMITED", message, secondsUntil(attempts.until, clock()));
       }
-      attempts = { count: count + 1, until: clock() + LIMITS.lockoutMinutes * MINUTE };
+      attempts = { count: count + 1, until: clock() + LOCKOUT_MS };
       open = { keyring: await keys.open(passphrase), until: clock() + IDLE_MS };
       attempts = { count: 0, until: 0 };
       return status();

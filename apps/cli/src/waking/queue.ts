@@ -33,7 +33,7 @@ export async function joinQueue(stateFolder: string, conversation: string) {
 
   async function liveTicket(name: string) {
     const path = join(folder, name);
-    const isFresh = Date.now() - (await stat(path)).mtimeMs < STALE_MS;
+    const isFresh = Math.abs(Date.now() - (await stat(path)).mtimeMs) < STALE_MS;
     if (isFresh && !hasEnded(Number.parseInt(name, 10))) return readOwnFile(path, ticketFile);
     await rm(path, { force: true });
     return undefined;

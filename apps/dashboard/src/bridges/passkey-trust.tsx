@@ -23,7 +23,7 @@ function VouchForm({ bridge, onVouched, ...current }: TrustProps & { onVouched(p
   const trusted = trustedBy(bridge, passkeys);
 
   async function vouch(): Promise<void> {
-    const at = Date.now();
+    const at = Math.max(Date.now(), bridge.last_vouched + 1);
     const keys = passkeys.map(({ id, public_key }) => ({
       credentialId: id,
       publicKey: fromBase64(public_key),

@@ -30,5 +30,6 @@ export async function checkIn(
     passkeys: stored.passkeys,
     endorsement: bridge.endorsement === null ? null : endorsement.parse(JSON.parse(bridge.endorsement)),
     refused,
+    now: relay.clock(),
   };
 }

@@ -3,6 +3,7 @@ import { endorsementChallenge } from "@agentmail/approvals";
 import { fingerprintOf, toBase64, toHex } from "@agentmail/crypto";
 import {
   appendAudit,
+  type BridgeRow,
   deleteBridge,
   listBridges,
   listGrantsOf,
@@ -30,6 +31,9 @@ import { requirePasskeyCheck } from "../supervision/supervised.ts";
 import { isSilent } from "./health.ts";
 import { requireRoomForBridge } from "./pairing.ts";
 
+const lastVouched = (bridge: BridgeRow) =>
+  bridge.endorsement === null ? 0 : endorsement.parse(JSON.parse(bridge.endorsement)).at;
+
 async function presentBridges(relay: Relay, accountId: string): Promise<BridgeList> {
   const { db } = relay;
   const [bridges, passkeys] = await Promise.all([listBridges(db, accountId), listPasskeys(db, accountId)]);
@@ -52,6 +56,7 @@ async function presentBridges(relay: Relay, accountId: string): Promise<BridgeLi
         .filter((grant) => grant.bridge === bridge.handle)
         .map(({ agent, toolsets }) => ({ handle: agent, toolsets })),
       passkeys: bridge.pinnedPasskeys,
+      last_vouched: lastVouched(bridge),
     })),
     passkeys: passkeys.map(({ credentialId, name, publicKey }) => ({
       id: credentialId,
@@ -91,7 +96,9 @@ export function ownersBridgeRoutes(relay: Relay) {
       const { handle, accountId, pinnedPasskeys } = bridge;
       const passkeys = await listPasskeys(db, accountId);
       const pinned = passkeys.filter(({ credentialId }) => pinnedPasskeys.includes(credentialId));
-      const isRecent = Math.abs(at - by.now) < LIMITS.clockToleranceMinutes * MINUTE;
+      // The last one may have been made while the clock was ahead.
+      const isRecent =
+        Math.abs(at - Math.max(by.now, lastVouched(bridge))) < LIMITS.clockToleranceMinutes * MINUTE;
       if (
         !isRecent ||
         !(await findSigner(relay, endorsementChallenge(handle, at, passkeys), assertion, pinned))

@@ -25,6 +25,8 @@ export interface BridgeSummary {
   agents: { handle: string; toolsets: readonly Toolset[] }[];
   /** The ids of the passkeys that it trusts, as it last said. */
   passkeys: string[];
+  /** The `at` of the last vouching, or 0. The bridge follows only a later one. */
+  last_vouched: number;
 }
 
 export interface BridgeList {

@@ -63,6 +63,8 @@ export const BRIDGE_WIRE = {
       endorsement: endorsement.nullable(),
       /** Agents that are not the account's, or that another bridge serves. */
       refused: z.array(handle),
+      /** The relay's clock. */
+      now: time,
     }),
   },
   list_agents: {

@@ -77,7 +77,7 @@ export class Pool {
       } catch (error) {
         const size = this.#lent + this.#resting.length;
         const canShare = error instanceof TooManyConnections && size > 0;
-        if (canShare) this.#crowding = { size, until: Date.now() + this.#dialer.timing.crowded };
+        if (canShare) this.#crowding = { size, until: performance.now() + this.#dialer.timing.crowded };
         this.#leave(lane);
         if (canShare) continue;
         if (!(error instanceof TooManyConnections && this.makeRoom())) throw error;
@@ -114,7 +114,7 @@ export class Pool {
   }
 
   #admit(): void {
-    const size = Date.now() < this.#crowding.until ? this.#crowding.size : SIZE;
+    const size = performance.now() < this.#crowding.until ? this.#crowding.size : SIZE;
     while (this.#busy.live + this.#busy.bulk < size) {
       const hasRoomForBulk = this.#busy.bulk < Math.max(1, size - 1);
       const waiter =
@@ -133,7 +133,7 @@ export class Pool {
     const { connection, since, timer } = resting;
     const { restBeforeProbe, probe } = this.#dialer.timing;
     clearTimeout(timer);
-    if (Date.now() - since >= restBeforeProbe)
+    if (Math.abs(Date.now() - since) >= restBeforeProbe)
       await connection.run("NOOP", [], { silence: probe }).catch(() => connection.close());
     if (connection.isAlive) return connection;
     this.#closeResting();

@@ -1,3 +1,4 @@
+import { isUnexpired } from "@agentmail/protocol";
 import { ProviderError } from "../mail-provider.ts";
 import type { Timing } from "./timing.ts";
 
@@ -28,7 +29,7 @@ export function signInGate(timing: Timing) {
 
   return async <T>(signIn: () => Promise<T>): Promise<T> => {
     while (underWay) await underWay;
-    if (refusal && Date.now() < refusal.until) throw refusal.error;
+    if (refusal && isUnexpired(refusal.until, Date.now(), refusal.pause)) throw refusal.error;
     const result = attempt(signIn).finally(() => {
       underWay = null;
     });

@@ -27,17 +27,17 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
   let idling = 0;
   let noIdleUntil = 0;
   const idlers = new Set<Connection>();
-  let gaveWayAt = 0;
+  let gaveWayAt = Number.NEGATIVE_INFINITY;
 
   // A hint is no use if there is no connection left to fetch the mail with.
   pool.makeRoom = () => {
     if (idlers.size > 0) {
-      gaveWayAt = Date.now();
+      gaveWayAt = performance.now();
       noIdleUntil = gaveWayAt + timing.crowded;
     }
     for (const connection of idlers) connection.close();
     idlers.clear();
-    return Date.now() - gaveWayAt < 5 * timing.makingRoom;
+    return performance.now() - gaveWayAt < 5 * timing.makingRoom;
   };
 
   async function watch(path: string, watcher: Watcher, signal: AbortSignal): Promise<void> {
@@ -53,7 +53,7 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
     async function idle(): Promise<void> {
       const connection = await dialer.connect();
       const hangUp = () => connection.close();
-      const since = Date.now();
+      const since = performance.now();
       signal.addEventListener("abort", hangUp);
       idlers.add(connection);
       try {
@@ -77,7 +77,7 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
         signal.removeEventListener("abort", hangUp);
         hangUp();
         // A server that lets us in and throws us out again is backed off from too.
-        if (Date.now() - since > timing.longestReconnect) backOff = timing.firstReconnect;
+        if (performance.now() - since > timing.longestReconnect) backOff = timing.firstReconnect;
       }
     }
 
@@ -90,7 +90,7 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
     }
 
     while (!signal.aborted) {
-      const canIdle = idling < MOST_IDLING && Date.now() >= noIdleUntil;
+      const canIdle = idling < MOST_IDLING && performance.now() >= noIdleUntil;
       if (canIdle) idling++;
       try {
         await (canIdle ? idle().finally(() => idling--) : poll());
@@ -98,7 +98,7 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
         if (signal.aborted) return;
         state = null;
         if (canIdle && error instanceof TooManyConnections) {
-          noIdleUntil = Date.now() + timing.crowded;
+          noIdleUntil = performance.now() + timing.crowded;
           continue;
         }
         const trouble =

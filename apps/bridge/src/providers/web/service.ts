@@ -124,8 +124,8 @@ export function webService(settings: ServiceSettings): WebService {
   }
 
   async function awaitLeave(deadline: number): Promise<void> {
-    while (!signal.aborted && throttledUntil > Date.now()) {
-      const wait = throttledUntil - Date.now();
+    while (!signal.aborted && throttledUntil > performance.now()) {
+      const wait = throttledUntil - performance.now();
       if (throttledUntil > deadline)
         throw new ProviderError(
           "connection",
@@ -166,7 +166,7 @@ export function webService(settings: ServiceSettings): WebService {
   async function call(target: string, given: ServiceRequest = {}, redirects = 0): Promise<Answer> {
     const { method = "GET", isRepeatable = method === "GET", isAnonymous, accepts = [] } = given;
     const url = urlOf(target, given);
-    const deadline = Date.now() + timing.patience;
+    const deadline = performance.now() + timing.patience;
     const retries = { throttled: 0, failed: 0, refused: 0 };
     const backOff = (count: number) => timing.firstRetry * 2 ** count;
     for (;;) {
@@ -180,7 +180,7 @@ export function webService(settings: ServiceSettings): WebService {
         if (answer.broke !== "midway") throw unreachable(answer);
         if (!isRepeatable) throw inDoubt(answer.code);
         // A kept connection may have been closed at the far end just then.
-        if (retries.failed++ === 0 && Date.now() < deadline) continue;
+        if (retries.failed++ === 0 && performance.now() < deadline) continue;
         throw unreachable(answer);
       }
       const { status, headers } = answer;
@@ -209,7 +209,7 @@ export function webService(settings: ServiceSettings): WebService {
       if (isBusy || asked !== undefined)
         throttledUntil = Math.max(
           throttledUntil,
-          Date.now() + Math.min(asked ?? backOff(count), timing.longestThrottle),
+          performance.now() + Math.min(asked ?? backOff(count), timing.longestThrottle),
         );
       if (!isBusy && !isRepeatable) throw inDoubt(`HTTP ${status}`);
       if (count >= MOST_RETRIES[isBusy ? "throttled" : "failed"])

@@ -11,12 +11,12 @@ const BURST = 500;
 
 export function downloadsAt(graph: WebService, folders: Folders, timing: Timing) {
   const added = new WeakMap<Location, Listed>();
-  let dueAt = 0;
+  let dueAt = Number.NEGATIVE_INFINITY;
 
   /** A first sync would otherwise use up the mailbox's requests, and live calls would be throttled with it. */
   async function keepPace(): Promise<void> {
-    dueAt = Math.max(dueAt, Date.now() - BURST * timing.download) + timing.download;
-    if (dueAt > Date.now()) await pause(dueAt - Date.now(), graph.signal);
+    dueAt = Math.max(dueAt, performance.now() - BURST * timing.download) + timing.download;
+    if (dueAt > performance.now()) await pause(dueAt - performance.now(), graph.signal);
   }
 
   return {
