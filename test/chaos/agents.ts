@@ -79,6 +79,10 @@ export async function catchUp({ ledger }: Run, agent: Agent): Promise<void> {
   }
 }
 
+function ignoreNotFound(error: unknown): undefined {
+  if (!(error instanceof MailError && error.code === "NOT_FOUND")) throw error;
+}
+
 /** Reads one message, and may delete it. */
 export async function attendToMail(run: Run, dice: Dice, agent: Agent): Promise<void> {
   const [place, deletes] = [dice.fraction(), dice.chance(0.4)];
@@ -86,16 +90,16 @@ export async function attendToMail(run: Run, dice: Dice, agent: Agent): Promise<
   const kept = [...agent.seen].filter(([, { isDeleted }]) => !isDeleted);
   const [id, sighting] = kept[Math.floor(place * kept.length)] ?? [];
   if (!sighting) return;
-  const { body } = await agent.call("read_message", { id });
-  if (body?.trim() !== run.ledger.letters.get(sighting.subject ?? "")?.body)
+  const message = await agent.call("read_message", { id }).catch(ignoreNotFound);
+  if (!message)
+    return void run.ledger.problems.push(`"${sighting.subject}" is gone, after ${agent.handle} saw it.`);
+  if (message.body?.trim() !== run.ledger.letters.get(sighting.subject ?? "")?.body)
     run.ledger.problems.push(`${agent.handle} read another text than was sent in "${sighting.subject}".`);
   sighting.isRead = true;
   run.ledger.count("reads");
   if (!deletes) return;
-  await agent.call("delete_message", { id }).catch((error) => {
-    // A purge may come between a lost answer and the retry.
-    if (!(error instanceof MailError && error.code === "NOT_FOUND")) throw error;
-  });
+  // A purge may come between a lost answer and the retry.
+  await agent.call("delete_message", { id }).catch(ignoreNotFound);
   sighting.isDeleted = true;
   run.ledger.count("deletions");
 }

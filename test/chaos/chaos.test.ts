@@ -7,9 +7,10 @@ import { relayEnvironment } from "../support/built-relay.ts";
 import { describeNeeding } from "../support/databases.ts";
 import { findDovecot, INSTALL_DOVECOT } from "../support/dovecot.ts";
 import { findPostgres, INSTALL_POSTGRES } from "../support/postgres-server.ts";
-import { argumentsOf, catchUp } from "./agents.ts";
+import { argumentsOf, catchUp, writeLetter } from "./agents.ts";
 import { audit, findOmissions } from "./audit.ts";
 import { openLedger } from "./ledger.ts";
+import { canCutPower, POWER_NEEDS } from "./power.ts";
 import { newRun } from "./run.ts";
 import { scheduleOf } from "./schedule.ts";
 import { storm } from "./storm.ts";
@@ -87,6 +88,34 @@ describeNeeding(needs, "chaos on Postgres and Dovecot", () => {
         `"${refusedOut.subject}" reached ${refusedOut.to[0]} without approval.`,
       ].sort(),
     );
+  });
+});
+
+describe.runIf(canCutPower())(`chaos with power cuts (needs ${POWER_NEEDS})`, () => {
+  const run = newRun({ ...SHORT, mode: "power" });
+  let aftermath = null;
+  beforeAll(async () => {
+    aftermath = await storm(run);
+  }, HANG_MS);
+  afterAll(run.close);
+
+  it("breaks no promise", async () => {
+    expect(await audit(run.ledger, aftermath)).toEqual([]);
+  });
+
+  it("names the mail that is lost when nothing syncs", async () => {
+    const { agents, site } = aftermath;
+    const head = { subject: "Unsynced", route: "agents", from: "writer-0", to: ["writer-1"] };
+    const letter = writeLetter(run, run.dice("unsynced"), { ...head, fate: "acknowledged" });
+    site.power.ignoreSyncs();
+    await agents[0].call("send_message", argumentsOf(letter));
+    await site.first.kill();
+    site.power.cut();
+    await site.first.start();
+    expect(await audit(run.ledger, aftermath)).toEqual([
+      '"Unsynced" is lost for writer-1.',
+      '"Unsynced" is lost for the sent mail of writer-0.',
+    ]);
   });
 });
 

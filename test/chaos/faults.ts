@@ -2,6 +2,7 @@
 import type { Cable } from "../support/cable.ts";
 import type { Dice } from "./dice.ts";
 import type { Outside } from "./outside.ts";
+import type { Power } from "./power.ts";
 import type { Run } from "./run.ts";
 import type { Site } from "./site.ts";
 
@@ -47,6 +48,28 @@ function relayLane(run: Run, site: Site): Lane {
         const [{ cable }, ms] = [anyRelay(dice), outageMs(dice)];
         await run.unlessEnded(Promise.all([1, 2, 3].map(() => loseAcknowledgement(cable))));
         await cut(run, [cable], ms);
+      },
+    },
+  };
+}
+
+function powerLane(run: Run, { first: relay }: Site, power: Power): Lane {
+  async function cutAndStart(afterAnotherSync: boolean): Promise<void> {
+    await relay.kill();
+    power.cut({ afterAnotherSync });
+    await relay.start();
+  }
+  return {
+    faults: {
+      async "power cut under load"(dice) {
+        const afterAnotherSync = dice.chance(0.5);
+        await run.unlessEnded(loseAcknowledgement(relay.cable));
+        await cutAndStart(afterAnotherSync);
+      },
+      async "power cut in a checkpoint"(dice) {
+        power.dieInCheckpoint(dice.between(0, 15));
+        await run.unlessEnded(relay.whenDead());
+        await cutAndStart(dice.chance(0.5));
       },
     },
   };
@@ -132,7 +155,7 @@ function bridgeLane(run: Run, outside: Outside): Lane {
 }
 
 export const lanesOf = (run: Run, site: Site, outside?: Outside): Lane[] => [
-  relayLane(run, site),
+  site.power ? powerLane(run, site, site.power) : relayLane(run, site),
   ...(site.database ? [databaseLane(run, site.database)] : []),
   ...(outside ? [bridgeLane(run, outside)] : []),
 ];

@@ -1,12 +1,13 @@
-// npm run chaos -- [--seed N] [--seconds N] [--mode postgres|embedded]
+// npm run chaos -- [--seed N] [--seconds N] [--mode postgres|embedded|power]
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
 import * as z from "zod";
 import { audit } from "./audit.ts";
+import { canCutPower, POWER_NEEDS } from "./power.ts";
 import { MODES, newRun, type Options } from "./run.ts";
 import { storm } from "./storm.ts";
 
-const USAGE = "Usage: npm run chaos -- [--seed N] [--seconds 5..600] [--mode postgres|embedded]";
+const USAGE = "Usage: npm run chaos -- [--seed N] [--seconds 5..600] [--mode postgres|embedded|power]";
 const SHOWN_PROBLEMS = 30;
 
 const flags = z.object({
@@ -47,6 +48,10 @@ async function passes(options: Options): Promise<boolean> {
 
 const { mode: chosen, ...rest } = readFlags();
 for (const mode of chosen ? [chosen] : MODES) {
+  if (mode === "power" && !chosen && !canCutPower()) {
+    console.log(`Power cuts were left out: they need ${POWER_NEEDS}.`);
+    continue;
+  }
   if (await passes({ ...rest, mode })) continue;
   process.exitCode = 1;
   break;

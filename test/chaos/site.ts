@@ -7,6 +7,7 @@ import { layCable } from "../support/cable.ts";
 import { findPostgres, INSTALL_POSTGRES, startPostgres, steadyPort } from "../support/postgres-server.ts";
 import { BUILT_COMMAND, launch, startRelay } from "../support/processes.ts";
 import { clientOf } from "./client.ts";
+import { cutDuringCreation, openPower } from "./power.ts";
 import type { Run } from "./run.ts";
 
 const SETTINGS = {
@@ -40,6 +41,7 @@ async function openRelay(run: Run, settings: Record<string, string>) {
   return {
     url,
     cable,
+    whenDead: () => server.finished,
     async kill(): Promise<void> {
       const { status, stderr } = await server.stop("SIGKILL");
       if (status !== null) run.ledger.problems.push(`A relay ended by itself: ${stderr.slice(-1_000)}`);
@@ -56,7 +58,7 @@ async function openRelay(run: Run, settings: Record<string, string>) {
           server = await startRelay(env);
           return;
         } catch (error) {
-          if (run.mode === "embedded") throw error;
+          if (run.mode !== "postgres") throw error;
           await run.pause(200);
         }
       }
@@ -68,13 +70,17 @@ export async function openSite(run: Run) {
   const folder = mkdtempSync(join(tmpdir(), "agentmail-chaos-"));
   run.undo.push(() => rmSync(folder, { recursive: true, force: true }));
   const database = run.mode === "postgres" ? await openDatabase(run) : undefined;
-  const adminToken = randomBytes(24).toString("hex");
+  const power = run.mode === "power" ? openPower(run) : undefined;
+  if (power) await cutDuringCreation(run, power);
+  const adminToken = power?.adminToken() ?? randomBytes(24).toString("hex");
   const settings = {
     ...SETTINGS,
     ...(database && { DATABASE_URL: database.cable.url, VAULT: "database" }),
-    DATA_DIR: run.dataDir ?? join(folder, "data"),
-    ENCRYPTION_KEY: randomBytes(32).toString("base64"),
-    ADMIN_TOKEN: adminToken,
+    ...(power?.settings ?? {
+      DATA_DIR: run.dataDir ?? join(folder, "data"),
+      ENCRYPTION_KEY: randomBytes(32).toString("base64"),
+      ADMIN_TOKEN: adminToken,
+    }),
   };
   const first = await openRelay(run, settings);
   const relays = database ? [first, await openRelay(run, settings)] : [first];
@@ -83,7 +89,7 @@ export async function openSite(run: Run) {
     run.signal,
   );
   const admin = client.person({ authorization: `Bearer ${adminToken}` });
-  return { folder, database, first, relays, client, admin, adminToken };
+  return { folder, database, power, first, relays, client, admin, adminToken };
 }
 
 export type Site = Awaited<ReturnType<typeof openSite>>;
