@@ -7,10 +7,11 @@ import { relayEnvironment } from "../support/built-relay.ts";
 import { describeNeeding } from "../support/databases.ts";
 import { findDovecot, INSTALL_DOVECOT } from "../support/dovecot.ts";
 import { findPostgres, INSTALL_POSTGRES } from "../support/postgres-server.ts";
+import { canMount } from "../support/small-disk.ts";
 import { argumentsOf, catchUp, writeLetter } from "./agents.ts";
 import { audit, findOmissions } from "./audit.ts";
 import { openLedger } from "./ledger.ts";
-import { canCutPower, POWER_NEEDS } from "./power.ts";
+import { POWER_NEEDS } from "./power.ts";
 import { newRun } from "./run.ts";
 import { scheduleOf } from "./schedule.ts";
 import { storm } from "./storm.ts";
@@ -91,7 +92,7 @@ describeNeeding(needs, "chaos on Postgres and Dovecot", () => {
   });
 });
 
-describe.runIf(canCutPower())(`chaos with power cuts (needs ${POWER_NEEDS})`, () => {
+describe.runIf(canMount())(`chaos with power cuts (needs ${POWER_NEEDS})`, () => {
   const run = newRun({ ...SHORT, mode: "power" });
   let aftermath = null;
   beforeAll(async () => {

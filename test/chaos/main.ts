@@ -2,8 +2,9 @@
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
 import * as z from "zod";
+import { canMount } from "../support/small-disk.ts";
 import { audit } from "./audit.ts";
-import { canCutPower, POWER_NEEDS } from "./power.ts";
+import { POWER_NEEDS } from "./power.ts";
 import { MODES, newRun, type Options } from "./run.ts";
 import { storm } from "./storm.ts";
 
@@ -48,7 +49,7 @@ async function passes(options: Options): Promise<boolean> {
 
 const { mode: chosen, ...rest } = readFlags();
 for (const mode of chosen ? [chosen] : MODES) {
-  if (mode === "power" && !chosen && !canCutPower()) {
+  if (mode === "power" && !chosen && !canMount()) {
     console.log(`Power cuts were left out: they need ${POWER_NEEDS}.`);
     continue;
   }

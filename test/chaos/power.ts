@@ -8,12 +8,6 @@ import type { Run } from "./run.ts";
 
 export const POWER_NEEDS = "root on Linux, mkfs.ext4 and a loop device";
 
-export function canCutPower(): boolean {
-  const disk = mountLoopDisk();
-  disk?.remove();
-  return disk !== undefined;
-}
-
 export function openPower(run: Run) {
   const disk = mountLoopDisk();
   if (!disk) throw new Error(`This mode needs ${POWER_NEEDS}.`);

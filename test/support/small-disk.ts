@@ -72,3 +72,9 @@ export function mountLoopDisk() {
     },
   };
 }
+
+export function canMount(): boolean {
+  const disk = mountLoopDisk();
+  disk?.remove();
+  return disk !== undefined;
+}

@@ -25,12 +25,15 @@ interface Files {
 
 /** Tables, indexes and temporary files. When one cannot grow, only the statement fails. */
 const TABLE = /\/base\//;
+const LOG_FILE = /\/pg_wal\/[0-9A-F]{24}$/;
 
 export class EmbeddedDisk extends NodeFS {
   /** Whether a write has met a full disk since the owner last cleared this. */
   wasFull = false;
   /** A start may have to replay the log into tables, and may spend the reserve on that. */
   isStarting = true;
+  /** Told of each write to one of the log's 16 MiB files. */
+  onLogWrite = (_path: string) => {};
   readonly #reserve: Reserve;
   readonly #onModule: (module: Module) => void;
   #closeFiles = () => {};
@@ -64,8 +67,15 @@ export class EmbeddedDisk extends NodeFS {
 
     operations.fsync = ({ nfd, node }) => {
       // Windows cannot sync a folder.
-      if (!node.isFolder || process.platform !== "win32") files.tryFSOperation(() => fsyncSync(nfd));
-      return 0;
+      if (node.isFolder && process.platform === "win32") return 0;
+      try {
+        files.tryFSOperation(() => fsyncSync(nfd));
+        return 0;
+      } catch (error) {
+        // The commit is written and may yet count, so its sender must not hear that it did not fit.
+        if (!this.isStarting) this.wasFull = false;
+        throw error;
+      }
     };
 
     // All of it or an error, because PGlite takes a short write for a whole one when it makes a database.
@@ -79,6 +89,7 @@ export class EmbeddedDisk extends NodeFS {
             throw error;
         }
       }
+      if (LOG_FILE.test(stream.path)) this.onLogWrite(stream.path);
       return length;
     };
 

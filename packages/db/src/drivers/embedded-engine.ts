@@ -8,6 +8,9 @@ const SETTINGS = [
   "wal_sync_method=fsync",
   // Emscripten's fallocate claims no space, so a full disk would show only after the commit.
   "file_extend_method=write_zeros",
+  // A checkpoint removes the log's files beyond these sizes.
+  "min_wal_size=32MB",
+  "max_wal_size=64MB",
   // Its timer would keep the process alive after a start that failed.
   "log_startup_progress_interval=0",
   // Statistics are stale between two runs of maintain, and these scans then read a whole mailbox for one page.
@@ -26,11 +29,23 @@ const ENTRIES = [
 ] as const;
 /** The exit status by which Postgres hands an ordinary error to PGlite. */
 const STATEMENT_FAILED = 100;
+const LOG_FILES = 4;
 
 /** With Postgres's codes: disk_full, or crash_shutdown. */
 function failure(wasFull: boolean, cause: unknown): Error {
   const [code, why] = wasFull ? ["53100", "its disk is full"] : ["57P02", "Postgres crashed"];
   return Object.assign(new Error(`The embedded database stopped, because ${why}.`, { cause }), { code });
+}
+
+/** Postgres without its background processes never checkpoints by itself, so its log would grow with every write. */
+function checkpointAsLogGrows(client: PGlite, disk: EmbeddedDisk): void {
+  const written = new Set<string>();
+  disk.onLogWrite = (path) => {
+    if (written.add(path).size < LOG_FILES) return;
+    written.clear();
+    // It runs after the statement that is under way. If it fails, the next one makes up for it.
+    client.exec("checkpoint").catch(() => {});
+  };
 }
 
 export interface Engine {
@@ -72,5 +87,6 @@ export async function startEngine(folder: string, reserve: Reserve, fsync: boole
     throw failure(disk.wasFull, error);
   });
   disk.isStarting = false;
+  checkpointAsLogGrows(client, disk);
   return { client, hasCrashed: () => crash !== undefined };
 }

@@ -63,9 +63,15 @@ it("syncs the tables in a checkpoint", async () => {
   expect(synced).toHaveBeenCalled();
 });
 
-it("refuses a commit that the disk could not sync, and starts again with all that was acknowledged", async () => {
+it("keeps the log to a few files, however much is written", async () => {
+  for (let file = 0; file < 8; file++) await run("insert into notes select pg_switch_wal()::text");
+  const files = fs.readdirSync(join(folder, "pg_wal")).filter((name) => /^[0-9A-F]{24}$/.test(name));
+  expect(files.length).toBeLessThanOrEqual(5);
+});
+
+it("leaves in doubt a commit that the disk could not sync, and starts again with all that was acknowledged", async () => {
   await run("insert into notes values ('before')");
-  before("fsyncSync", "pg_wal", failWith("EIO"));
+  before("fsyncSync", "pg_wal", failWith("ENOSPC"));
   const commit = connection.db.transaction((tx) => tx.execute(sql`insert into notes values ('in doubt')`));
   const behind = codeOf(run("insert into notes values ('behind')"));
   expect([await codeOf(commit), await behind]).toEqual(["57P02", "57P02"]);
@@ -81,4 +87,16 @@ it("names a full disk for as long as the log cannot be written, and recovers by 
   expect(await codeOf(notes())).toBe("53100");
   mendDisk();
   await expect.poll(notes).toEqual(["before"]);
+});
+
+it("closes after a crash, without another write", async () => {
+  const crashed = connection;
+  before("writeSync", "pg_wal", failWith("EIO"));
+  expect(await codeOf(run("insert into notes values ('refused')"))).toBe("57P02");
+  fs.writeSync.mockClear();
+  await crashed.close();
+  expect(fs.writeSync).not.toHaveBeenCalled();
+  mendDisk();
+  connection = await openEmbedded(folder);
+  expect(await notes()).toEqual([]);
 });
