@@ -17,7 +17,7 @@ export function reserveIn(folder: string) {
       try {
         // Zeros would take no space on a disk that compresses.
         const filler = randomBytes(STEP_BYTES);
-        while (size() < RESERVE_BYTES) appendFileSync(path, filler);
+        while (size() < RESERVE_BYTES) appendFileSync(path, filler.subarray(0, RESERVE_BYTES - size()));
       } catch {
         // It stays short, and is tried again.
       }
