@@ -26,3 +26,6 @@ services:
       # Beyond this, Supabase's free plan turns read-only.
       - key: STORAGE_BUDGET_BYTES
         value: "500000000"
+      # Otherwise the audit log's rows about single messages would fill that in the end.
+      - key: AUDIT_TTL_DAYS
+        value: "90"

@@ -22,6 +22,16 @@ BEGIN
       VALUES (NEW.account_id, NEW.handle, NEW.actor, NEW.action) RETURNING id INTO v_source;
   END IF;
 
+  -- No daily limit holds these back, so an agent that unlocks again and again could fill the disk.
+  IF NEW.action LIKE 'keychain.%' THEN
+    PERFORM FROM agentmail.audit_events
+      WHERE account_tag = agentmail.account_tag(NEW.account_id)
+        AND (id / 4096)::integer >= (SELECT last_value / 4096 - 1 FROM agentmail.audit_events_id_seq)::integer
+        AND source = v_source AND at BETWEEN NEW.at - interval '1 hour' AND NEW.at
+      OFFSET 19 LIMIT 1;
+    IF FOUND THEN RETURN NULL; END IF;
+  END IF;
+
   INSERT INTO agentmail.audit_events (at, source, account_tag, message_id, target, peers)
     VALUES (NEW.at, v_source, agentmail.account_tag(NEW.account_id),
       (CASE WHEN v_of_message THEN NEW.target END)::uuid, CASE WHEN NOT v_of_message THEN NEW.target END,

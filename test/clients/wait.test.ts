@@ -124,6 +124,24 @@ it("wakes Claude Code once for each message, and not for one that was read", asy
   expect((await look()).stderr).toMatch(new RegExp(`: ${id} [^;]*$`));
 });
 
+it("wakes Claude Code once when its mailbox begins to refuse mail", async () => {
+  const { machine, agent, send, hook, look, isWaiting } = await hooked("claude-code");
+  const bulky = { attachments: [{ name: "log.txt", text: "x".repeat(700_000) }] };
+  await agent.call("read_message", { id: (await send(bulky)).id });
+  const waiting = hook({ session_id: "a" });
+  await isWaiting(waiting);
+  expect((await send(bulky)).error.code).toBe("MAILBOX_FULL");
+  const stderr = expect.stringContaining("has refused mail for lack of room");
+  expect(await waiting.finished).toEqual({ status: 2, stdout: "", stderr });
+  expect((await look()).status).toBe(0);
+  const env = { AGENTMAIL_API_KEY: agent.apiKey };
+  expect(await machine.agentmail(["wait", "--timeout", "0"], { env })).toEqual({
+    status: 124,
+    stdout: "",
+    stderr,
+  });
+});
+
 it("announces mail that is numbered as earlier mail was, as after a restore", async () => {
   const { machine, agent, state, send, look } = await hooked("claude-code");
   await send();

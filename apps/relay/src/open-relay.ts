@@ -44,6 +44,9 @@ export async function openRelay(given: RelayParts): Promise<Relay> {
     deliveryLimits: {
       quota: settings.quotaBytes,
       strangerShare: LIMITS.strangerShare,
+      strangerAccountShare: LIMITS.strangerAccountShare,
+      ownShare: LIMITS.ownShare,
+      questionShare: LIMITS.questionShare,
       dailyLimit: settings.dailySendLimit,
       loopLimit: settings.loopLimit,
       loopSeconds: LIMITS.loopMinutes * 60,

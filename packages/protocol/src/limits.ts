@@ -88,6 +88,8 @@ export const LIMITS = {
   strangerAccountShare: 0.25,
   /** The part that only the account's own agents may fill. */
   ownShare: 0.1,
+  /** An agent's open questions may take this many times its quota. */
+  questionShare: 2,
   /** The part of a mailbox, or of the strangers' share, from which the badge warns. */
   warningShare: 0.8,
 } as const;

@@ -46,8 +46,11 @@ describeOnBothDrivers("an account's activity", (driver) => {
 
   it("reads a bounded part of a long log for each page, and misses nothing", async () => {
     const person = await world.person("prolific");
-    await world.query(sql`insert into agentmail.audit_log (at, account_id, actor, action, target)
-      select now(), ${person.id}, 'relay', case when n % 250 = 0 then 'alias.save' else 'message.expire' end, n
+    const [rare, common] =
+      await world.query(sql`insert into agentmail.audit_sources (account_id, actor, action)
+      values (${person.id}, 'relay', 'alias.save'), (${person.id}, 'relay', 'message.expire') returning id`);
+    await world.query(sql`insert into agentmail.audit_events (at, account_tag, source, target)
+      select now(), agentmail.account_tag(${person.id}), case when n % 250 = 0 then ${rare.id}::int else ${common.id} end, n
       from generate_series(1, 45001) as n`);
     async function pagesOf(kind) {
       const pages = [];

@@ -1,5 +1,5 @@
 import { revokeApiKey } from "@agentmail/db";
-import { DAY } from "@agentmail/protocol";
+import { DAY, HOUR } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { expect, it } from "vitest";
 import { describeOnBothDrivers } from "../../../../test/support/databases.ts";
@@ -48,13 +48,24 @@ describeOnBothDrivers("the audit log", (driver) => {
     ]);
   });
 
+  it("records twenty unlockings of a keychain an hour, however many there are", async () => {
+    const bob = await world.agent("bob", { passphrase: "a passphrase" });
+    const unlockings = async () =>
+      (await entriesOf(bob)).filter(({ action }) => action === "keychain.unlock");
+    for (let count = 0; count < 25; count++) await bob.ok("unlock_keychain", { passphrase: "a passphrase" });
+    expect(await unlockings()).toHaveLength(20);
+    world.now += HOUR + 1;
+    await bob.ok("unlock_keychain", { passphrase: "a passphrase" });
+    expect(await unlockings()).toHaveLength(21);
+  });
+
   it("forgets single messages after AUDIT_TTL_DAYS, however many, and nothing else", async () => {
     const { relay } = await world.instance({ AUDIT_TTL_DAYS: "10" });
     const [alice, bob] = await world.agents("alice", "bob");
-    await alice.send(bob);
-    await world.query(sql`insert into agentmail.audit_log (at, account_id, handle, actor, action, target)
-      select at, account_id, handle, actor, action, gen_random_uuid() from agentmail.audit_log, generate_series(1, 9000)
-      where handle = ${alice.handle} and action = 'message.send'`);
+    const old = await alice.send(bob);
+    await world.query(sql`insert into agentmail.audit_events (at, source, account_tag, message_id)
+      select at, source, account_tag, message_id from agentmail.audit_events, generate_series(1, 9000)
+      where message_id = ${old.id}`);
     await world.runFor(6 * DAY);
     const { id } = await alice.send(bob);
     const before = await entriesOf(alice);

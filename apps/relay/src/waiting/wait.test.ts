@@ -28,6 +28,27 @@ describeOnBothDrivers("wait_for_mail", (driver) => {
     expect(await world.dump()).toBe(before);
   });
 
+  it("ends when the mailbox first refuses mail, and not again for the next refusal", async () => {
+    const small = await world.instance({ DEFAULT_QUOTA_BYTES: "8000" });
+    const [stranger, bob] = await small.agents("stranger", "bob");
+    const long = { body: "x".repeat(1_000) };
+    await bob.ok("read_message", { id: (await stranger.send(bob, long)).id });
+    const { cursor: after } = await bob.ok("wait_for_mail", { timeout_seconds: 0 });
+    const waiting = bob.ok("wait_for_mail", { timeout_seconds: 50 });
+    await waiters(small).toBe(1);
+    await stranger.trySend(bob, long);
+    const refusal = { messages: [], warning: expect.stringContaining("refused a message") };
+    expect(await waiting).toMatchObject(refusal);
+    const { cursor, ...late } = await bob.ok("wait_for_mail", { after, timeout_seconds: 50 });
+    expect(late).toMatchObject(refusal);
+
+    const next = bob.ok("wait_for_mail", { after: cursor, timeout_seconds: 50 });
+    await waiters(small).toBe(1);
+    await stranger.trySend(bob, long);
+    const fitting = await (await small.agent("brief")).send(bob);
+    expect(idsOf(await next)).toEqual([fitting.id]);
+  });
+
   it("times out as an empty success, whose cursor then gives all that came, read or not", async () => {
     const [alice, bob] = await world.agents("alice", "bob");
     const empty = await bob.ok("wait_for_mail", { timeout_seconds: 1 });

@@ -1,4 +1,4 @@
-import { fetchLastSeq, hasOverdue, listArrivals, listDecisions } from "@agentmail/db";
+import { fetchLastSeq, hasOverdue, hasRefusedSince, listArrivals, listDecisions } from "@agentmail/db";
 import {
   type Awaited,
   type Copy,
@@ -89,8 +89,16 @@ export async function waitForCopies(
     await settle();
     let { copies, decisions, lastSeq } = await firstLook();
     let reconfirmAt = performance.now() + reconfirmDelay();
+    let checkedUpTo = after ?? lastSeq;
+    /** A number that brought nothing else may be the mailbox's first refusal, which ends a wait once. */
+    async function hasNews(): Promise<boolean> {
+      if (copies.length + decisions.length > 0) return true;
+      const isRefusing = lastSeq > checkedUpTo && (await hasRefusedSince(db, handle, checkedUpTo));
+      checkedUpTo = lastSeq;
+      return isRefusing;
+    }
 
-    while (copies.length + decisions.length === 0 && performance.now() < deadline && !wakeups.stopped) {
+    while (performance.now() < deadline && !wakeups.stopped && !(await hasNews())) {
       release ??= relay.waiters.take(handle, seconds * 1000 + MINUTE);
       if (!release) throw tooManyWaiters();
       usage.noteUse();

@@ -6,8 +6,11 @@ import { callFunction } from "./call-function.ts";
 /** For the mailboxes that have no limits of their own. */
 export interface DeliveryLimits {
   quota: number;
-  /** The part of a quota that strangers may fill. */
+  /** Parts of a quota: for all strangers, for those of one account, for the owner's agents alone, and for open questions. */
   strangerShare: number;
+  strangerAccountShare: number;
+  ownShare: number;
+  questionShare: number;
   /** 0 means none. */
   dailyLimit: number;
   /** Messages from one agent to another within `loopSeconds`. 0 means none. */
@@ -60,9 +63,6 @@ async function deliverTogether(
     now: latestTime(deliveries),
     wait,
     ...deliveries[0]?.limits,
-    strangerAccountShare: 0.25,
-    ownShare: 0.1,
-    questionShare: 2,
     actors: each(({ author }) => author.actor),
     ids: each(({ id }) => id),
     threadIds: each(({ threadId }) => threadId),
