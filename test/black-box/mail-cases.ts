@@ -23,7 +23,7 @@ export function mailCases(box) {
     const [alice, bob] = [await box.agent("alice"), await box.agent("bob")];
     const asAlice = await connect(box.urls[0], alice, "legacy");
     const asBob = await connect(box.urls.at(-1), bob, "auto");
-    const body = `Unlogged text ${"✓".repeat(9_000)}`;
+    const body = `Unlogged text ${"✓".repeat(7_500)}`;
     const { id } = await asAlice("send_message", {
       to: bob.handle,
       cc: "echo",

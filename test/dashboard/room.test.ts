@@ -16,7 +16,7 @@ describeInChromium("a mailbox that is short of room", () => {
       id = (await stranger("send_message", mail("crowded"))).id ?? id;
     }
     await shown(page, "Refusing mail");
-    await shown(page, "From strangers");
+    await shown(page, "of 49 KiB");
     await auditScreen(page, "agents-refusing");
     await page.goto("/agents/crowded");
     const notice = "Its mailbox had no room for a message from third@agentmail";

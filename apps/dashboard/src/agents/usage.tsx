@@ -25,7 +25,7 @@ export function Usage({ usage, inFull }: { usage: AgentUsage; inFull?: boolean }
   return (
     <div className="gauges">
       <Gauge label="Mailbox" {...ofQuota(received_bytes)} />
-      {(inFull || isCrowded) && <Gauge label="From strangers" {...strangers} />}
+      {(inFull || isCrowded) && <Gauge label="Strangers" {...strangers} />}
       {inFull && <Gauge label="Sent, kept only here" {...ofQuota(kept_sent_bytes)} />}
       <Gauge
         label="Sent today"

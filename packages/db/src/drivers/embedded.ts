@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { moveIntoPlace, syncTree } from "@agentmail/protocol/durable-file";
 import type { PGlite } from "@electric-sql/pglite";
@@ -95,10 +96,21 @@ export async function openEmbedded(folder: string, { durable = true } = {}): Pro
   };
   // Drizzle calls only those two.
   const db = drizzle({ client: client as PGlite });
+
+  /** A statement holds up the whole process, so requests get a turn after each table. */
+  async function vacuumEachTable(): Promise<void> {
+    const { rows } = await client.query<{ name: string }>(
+      "select oid::regclass::text as name from pg_class where relkind = 'r'",
+    );
+    for (const { name } of rows) {
+      await run(`vacuum (analyze) ${name}`);
+      await setImmediate();
+    }
+  }
   return {
     db,
     // PGlite runs no autovacuum and no checkpointer.
-    maintain: () => run("vacuum (analyze)").finally(() => run("checkpoint")),
+    maintain: () => vacuumEachTable().finally(() => run("checkpoint")),
     snapshot: (read, unreadable) => withHeldSnapshot(db, read, unreadable),
     close() {
       clearInterval(mending);
