@@ -66,7 +66,7 @@ describeOnBothDrivers("the relay's owner", (driver) => {
 
     await limit({ quota_bytes: 10_000, daily_limit: 0 });
     const large = { body: "x".repeat(6_500) };
-    expect((await peer.trySend(agent, large)).error.message).toContain("from strangers");
+    expect((await peer.trySend(agent, large)).error.message).toContain("Send a smaller one");
     expect((await agent.send(agent, large))._inbox.warning).toContain("full");
     expect((await agent.trySend(agent, large)).error.code).toBe("MAILBOX_FULL");
     await agent.send(peer, large);
