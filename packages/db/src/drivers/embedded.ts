@@ -79,7 +79,14 @@ export async function openEmbedded(folder: string, { durable = true } = {}): Pro
   }
   const reserve = reserveIn(folder);
   const postgres = await keepRunning(() => startEngine(folder, reserve, durable));
-  const run = async (statement: string) => void (await (await postgres.client()).exec(statement));
+  const client: Pick<PGlite, "exec" | "query" | "transaction"> = {
+    exec: async (statements) => (await postgres.client()).exec(statements),
+    query: async (...statement) => (await postgres.client()).query(...statement),
+    transaction: async (work) => (await postgres.client()).transaction(work),
+  };
+  // Drizzle calls nothing else.
+  const db = drizzle({ client: client as PGlite });
+  const run = async (statement: string) => void (await client.exec(statement));
 
   // A checkpoint lets the log use its old files again, so that on a full disk it needs no new ones.
   async function mendReserve(): Promise<void> {
@@ -89,13 +96,6 @@ export async function openEmbedded(folder: string, { durable = true } = {}): Pro
   }
   if (durable) reserve.fill();
   const mending = durable ? setInterval(() => mendReserve().catch(() => {}), RETRY_MS).unref() : undefined;
-
-  const client: Pick<PGlite, "query" | "transaction"> = {
-    query: async (...statement) => (await postgres.client()).query(...statement),
-    transaction: async (work) => (await postgres.client()).transaction(work),
-  };
-  // Drizzle calls only those two.
-  const db = drizzle({ client: client as PGlite });
 
   /** A statement holds up the whole process, so requests get a turn after each table. */
   async function vacuumEachTable(): Promise<void> {
