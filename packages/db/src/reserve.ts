@@ -1,6 +1,6 @@
 // Even a deletion needs a little room in Postgres. So an empty table holds some back, and is dropped when the disk is full.
 import { sql, TransactionRollbackError } from "drizzle-orm";
-import { type Database, selectOne } from "./database.ts";
+import { type Database, rowsOf, selectOne } from "./database.ts";
 import { sqlState } from "./sql-state.ts";
 
 const PAGE_BYTES = 8192;
@@ -31,6 +31,17 @@ export async function probeWrites(db: Database): Promise<void> {
     .catch((error) => {
       if (!(error instanceof TransactionRollbackError)) throw error;
     });
+}
+
+/** From Postgres 19 on, a plain read may have to make a table's visibility map, and fails if there is no room. */
+export async function makeVisibilityMaps(db: Database): Promise<void> {
+  const lacking = await rowsOf<{ name: string }>(
+    db,
+    sql`select oid::regclass::text as name from pg_class
+      where relnamespace = 'agentmail'::regnamespace and relkind = 'r' and relname <> 'reserve'
+        and pg_relation_size(oid) > 0 and pg_relation_size(oid, 'vm') = 0`,
+  );
+  for (const { name } of lacking) await db.execute(sql.raw(`vacuum (skip_locked) ${name}`));
 }
 
 /** Makes the reserve if it is missing, or if a crash has emptied it. */

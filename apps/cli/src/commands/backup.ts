@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { type FileHandle, open, rm, writeFile } from "node:fs/promises";
 import { refuse } from "@agentmail/keystore/refuse";
 import { moveIntoPlace } from "@agentmail/protocol/durable-file";
-import { backUpDatabase, DAMAGE_HEADER, restoreBackup } from "@agentmail/relay/offline";
+import { backUpDatabase, DAMAGE_HEADER, restoreBackup, StartupError } from "@agentmail/relay/offline";
 import { describeDatabase } from "@agentmail/relay/running-relay";
 import { ASSETS } from "../assets.ts";
 import { megabytes, withProgress } from "../progress.ts";
@@ -106,7 +106,7 @@ export async function backup(path: string, options: { json?: boolean }): Promise
     return path === "-" ? produce(toStandardOutput) : intoFile(path, produce);
   });
   if (damage) {
-    throw refuse(
+    throw new StartupError(
       `The store is damaged, so this is no whole backup: ${damage}. What can still be read went to ${path === "-" ? "standard output" : salvagePath(path)}, and restore --salvage takes it. Keep your earlier backups and the damaged database, and check the disk.`,
     );
   }
@@ -131,7 +131,7 @@ type Salvage = NonNullable<Awaited<ReturnType<typeof restoreBackup>>["salvage"]>
 function describeLosses({ damage, left_out_rows, lost_files, remaining }: Salvage): string[] {
   return [
     damage && `Its store was damaged, and what could not be read is not in it: ${damage}.`,
-    `Rows that were left out as broken: ${left_out_rows}. Files that are missing from their messages: ${lost_files}.`,
+    `Rows left out, such as the copies of lost messages: ${left_out_rows}. Files missing from the saved messages: ${lost_files}.`,
     remaining && `This could not be mended: ${remaining}.`,
   ].flatMap((line) => line || []);
 }

@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { findOwner, listPasskeys } from "@agentmail/db";
 import { migrate } from "@agentmail/db/migrate";
+import { unlessWriteRefused } from "@agentmail/mailbox";
 import { nodeFetchPublic } from "@agentmail/outbound/node";
 import { createLog, faultCode } from "@agentmail/protocol";
 import { createAgent } from "../agents/create-agent.ts";
@@ -66,7 +67,9 @@ async function welcome(
   const firstAgent = owner ? null : await createAgent(relay, "relay", { handle: FIRST_HANDLE });
   const passkeys = owner && audience === "pipe" ? await listPasskeys(relay.db, owner.id) : [];
   const hasAnotherWay = passkeys.some(({ rpId }) => rpId === new URL(relay.settings.publicUrl).hostname);
-  return { firstAgent, ownerLink: hasAnotherWay ? null : (await issueLoginLink(relay, "relay")).url };
+  if (hasAnotherWay) return { firstAgent, ownerLink: null };
+  const link = await issueLoginLink(relay, "relay").catch(unlessWriteRefused(relay.log, "login_link", null));
+  return { firstAgent, ownerLink: link?.url ?? null };
 }
 
 /** Starts a relay in this process. If that fails, nothing is left open. */

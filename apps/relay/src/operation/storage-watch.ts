@@ -1,5 +1,5 @@
 // Whether the database takes writes, as far as this relay knows.
-import { type Database, keepReserve, probeWrites } from "@agentmail/db";
+import { type Database, keepReserve, makeVisibilityMaps, probeWrites } from "@agentmail/db";
 import { type StorageTrouble, storageTroubleOf } from "@agentmail/mailbox";
 import { type Clock, HOUR, type Log } from "@agentmail/protocol";
 
@@ -14,7 +14,6 @@ const PROBE_EVERY_MS = 5_000;
 
 interface Watched {
   db: Database;
-  isEmbedded: boolean;
   clock: Clock;
   log: Log;
 }
@@ -48,13 +47,14 @@ export class StorageWatch {
     };
   }
 
-  /** Tries a write, and if that works makes sure of the reserve. The embedded database keeps its own. */
+  /** Tries a write, and if that works prepares for a full disk. */
   async probe(): Promise<void> {
-    const { db, isEmbedded, clock } = this.parts;
+    const { db, clock } = this.parts;
     this.probedAt = clock();
     try {
       await probeWrites(db);
-      if (!isEmbedded) await keepReserve(db);
+      await makeVisibilityMaps(db);
+      await keepReserve(db);
       this.note(undefined);
     } catch (error) {
       const trouble = storageTroubleOf(error);
