@@ -16,6 +16,7 @@ import {
   relayEnvironment,
   startRelay,
 } from "../support/built-relay.ts";
+import { layCable } from "../support/cable.ts";
 import { describeNeeding, describeOnPostgres, scratchFolder } from "../support/databases.ts";
 import { httpClient } from "../support/http-client.ts";
 import { freePort } from "../support/postgres-server.ts";
@@ -180,6 +181,23 @@ describeNeeding(
       await expect.poll(() => worker.output.stdout).toContain("upgraded by a newer release");
       await db.execute(sql`delete from agentmail.migrations where number = 1000`);
       expect(await health()).toBe(200);
+    });
+
+    it("leaves its database alone at a cron trigger, unless it has been used", async () => {
+      const { DATABASE_URL, ENCRYPTION_KEY } = await relayEnvironment("postgres");
+      await agentmail(["migrate"], { DATABASE_URL });
+      const cable = await layCable(DATABASE_URL);
+      onTestFinished(cable.pull);
+      const worker = stoppedAfterwards(await startWorker(cable.url, { ENCRYPTION_KEY }));
+      async function cronConnects() {
+        const { connections } = cable.traffic();
+        expect((await worker.triggerCron()).status).toBe(200);
+        return cable.traffic().connections > connections;
+      }
+      expect([await cronConnects(), await cronConnects()]).toEqual([true, false]);
+      expect((await fetch(`${worker.url}/v1/sign-in`)).status).toBe(200);
+      await expect.poll(cronConnects).toBe(true);
+      expect(await cronConnects()).toBe(true);
     });
   },
 );

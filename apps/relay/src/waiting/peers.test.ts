@@ -1,9 +1,12 @@
+import { decodeHeader } from "@agentmail/crypto";
 import { MINUTE } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { expect, inject, it, onTestFinished } from "vitest";
 import { describeNeeding } from "../../../../test/support/databases.ts";
 import { housekeptRelay } from "../../../../test/support/housekept-relay.ts";
+import { enrol } from "../../../../test/support/passkey-holder.ts";
 import { findPgBouncer, INSTALL_PGBOUNCER, startPgBouncer } from "../../../../test/support/pgbouncer.ts";
+import { scriptedBridge } from "../../../../test/support/scripted-bridge.ts";
 import { useRelay } from "../../../../test/support/test-relay.ts";
 
 const needs = { found: inject("postgresUrl") && findPgBouncer(), install: INSTALL_PGBOUNCER };
@@ -68,6 +71,32 @@ describeNeeding(needs, "wake-ups between relays", () => {
       await waiting.company().toBe(mode === "session" ? "telling" : "silent");
     },
   );
+
+  it("do not make a bridge look offline while its relay has yet to notice the caller's", async () => {
+    const url = await pooled("transaction");
+    const bridged = await relayAt(url);
+    const person = await world.person("owner");
+    const agent = await person.agent("reader");
+    const { code } = await (await enrol(person)).change("POST", "/bridges", { name: "A laptop" });
+    const bridge = await scriptedBridge(bridged.request, code, {
+      agents: [agent.handle],
+      clock: () => world.now,
+    });
+    await bridged.company().toBe("none");
+    const offered = bridge.call("next", { seconds: 30 });
+    // As after a long time alone, and just after a look.
+    const { peers, watchers } = bridged.relay.wakeups;
+    await expect.poll(() => watchers.size).toBe(1);
+    peers.joinedAt -= MINUTE;
+    await peers.look();
+
+    const calling = await relayAt(url);
+    const reply = calling.as(agent).call("send_mail", { to: "guest@example.net", subject: "x", body: "x" });
+    const [call] = await Promise.race([offered, reply.then(({ error }) => Promise.reject(error.message))]);
+    expect(await bridge.call("take", { id: decodeHeader(call.header).id })).toBe(true);
+    calling.relay.wakeups.stop();
+    await reply;
+  });
 
   it("are polled for when notifications stop without a sign, and heard again when they return", async () => {
     let isDeaf = false;
