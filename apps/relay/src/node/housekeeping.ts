@@ -26,10 +26,11 @@ export function startHousekeeping(relay: Relay, connection: Connection, tickMs =
 
   const endPauses = new Map<string, () => void>();
   let wakings = 0;
-  usage.onWake = () => {
+  function tickNow(): void {
     wakings++;
     for (const endPause of endPauses.values()) endPause();
-  };
+  }
+  usage.onWake = tickNow;
   async function eachTick(name: string, chore: () => Promise<unknown>): Promise<void> {
     while (!signal.aborted) {
       const before = wakings;
@@ -55,6 +56,8 @@ export function startHousekeeping(relay: Relay, connection: Connection, tickMs =
     purgedAt = startedAt;
     // With nobody about, any change was the purge's own.
     if (rests()) usage.hasChanges = false;
+    // The other chores follow a purge, and should not keep the database awake for a minute more.
+    tickNow();
     await connection.maintain();
   }
 
