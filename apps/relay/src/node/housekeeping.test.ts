@@ -36,6 +36,7 @@ describeOnPostgres("a relay that nobody uses", () => {
     const kept = await started();
     const alice = kept.as(await world.agent("alice"));
     await alice.send("echo");
+    await kept.request("/v1/health");
     await rest(kept);
     expect(await lastPurge(world.db)).toBe(world.now);
     expect([(await listInstances(world.db)).length, await listAwakePeers(world.db, "")]).toEqual([1, []]);
@@ -44,7 +45,7 @@ describeOnPostgres("a relay that nobody uses", () => {
     await kept.cable.mend();
     const { connections } = kept.cable.traffic();
     world.now += 11 * HOUR;
-    for (const path of ["/", "/v1/openapi.json", "/v1/no-such-route"]) await kept.request(path);
+    for (const path of ["/", "/v1/openapi.json", "/v1/health", "/mcp"]) await kept.request(path);
     expect([await kept.trafficOfSomeTicks(), kept.cable.traffic().connections]).toEqual([0, connections]);
 
     world.now += HOUR;
