@@ -14,6 +14,7 @@ import { allowLargeBody } from "../http/body.ts";
 import { readJson } from "../http/read-json.ts";
 import { uncached } from "../http/same-origin.ts";
 import { wireRoutes } from "../http/wire-routes.ts";
+import { checkedLookUp, requireKnownSchema } from "../operation/newer-schema.ts";
 import { checkUpload } from "../post-office/check-upload.ts";
 import type { Relay } from "../relay.ts";
 import { hashSecret } from "../sign-in/secrets.ts";
@@ -35,7 +36,8 @@ const OPEN_POLLS = 4;
 async function authenticateBridge(relay: Relay, request: Request): Promise<BridgeRow> {
   const token = authorization(request);
   const found =
-    token?.startsWith(TOKEN_PREFIX) && (await findBridgeByToken(relay.db, hashSecret(relay, token)));
+    token?.startsWith(TOKEN_PREFIX) &&
+    (await checkedLookUp(relay, findBridgeByToken(relay.db, hashSecret(relay, token))));
   if (!found) {
     throw new MailError(
       "UNAUTHORIZED",
@@ -82,8 +84,10 @@ export function bridgeRoutes(relay: Relay): Hono {
   });
 
   async function serve(name: string, request: Request): Promise<unknown> {
-    if (Object.hasOwn(BRIDGE_PAIRING, name))
+    if (Object.hasOwn(BRIDGE_PAIRING, name)) {
+      await requireKnownSchema(relay);
       return serveOn(BRIDGE_PAIRING, pairing, name, await readJson(request));
+    }
     const bridge = await authenticateBridge(relay, request);
     const refusal = (name === "deliver" ? deliveries : operations).count(bridge.handle);
     if (refusal) throw refusal;

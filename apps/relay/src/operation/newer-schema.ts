@@ -1,15 +1,15 @@
 // A newer release may migrate the database under a running relay. What this one then wrote could be wrong, so it stops.
-import { countAppliedMigrations, MIGRATIONS } from "@agentmail/db";
+import { countAppliedMigrations, isRefusedStatement, MIGRATIONS } from "@agentmail/db";
 import { MailError } from "@agentmail/protocol";
 import type { MiddlewareHandler } from "hono";
 import type { RelayParts } from "../relay.ts";
 
 type Checked = Pick<RelayParts, "db" | "log" | "isEmbedded">;
 
-/** Their key's look-up makes the check, and so does the health route's own query. */
-const CHECKED_ELSEWHERE = /^\/v1\/(tools|post|approvals|health)(\/|$)/;
-/** The rest is the dashboard's files and OAuth's discovery, which need no database. */
-const USES_DATABASE = /^\/(v1\/|oauth\/(register|token|revoke)|metrics)/;
+/** Their key's or token's look-up makes the check, and so does the health route's own query. */
+const CHECKED_ELSEWHERE = /^\/v1\/(tools|post|approvals|bridge|health)(\/|$)/;
+/** The rest is the dashboard's files, the OpenAPI document and OAuth's discovery, which need no database. */
+const USES_DATABASE = /^\/(v1\/(?!openapi)|oauth\/(register|token|revoke)|metrics)/;
 
 export const newerSchema = () =>
   new MailError(
@@ -33,6 +33,20 @@ export async function hasNewerSchema(relay: Checked): Promise<boolean> {
 
 export async function requireKnownSchema(relay: Checked): Promise<void> {
   if (await hasNewerSchema(relay)) throw newerSchema();
+}
+
+/** For a credential's look-up that also counts the migrations. Where it finds nobody or fails, a newer schema may be the reason. */
+export async function checkedLookUp<Found extends { appliedMigrations: number }>(
+  relay: Checked,
+  lookUp: Promise<Found | undefined>,
+): Promise<Found | undefined> {
+  const found = await lookUp.catch(async (error) => {
+    if (isRefusedStatement(error)) await requireKnownSchema(relay);
+    throw error;
+  });
+  if (!found) await requireKnownSchema(relay);
+  else if (isNewerSchema(relay, found.appliedMigrations)) throw newerSchema();
+  return found;
 }
 
 /** A new route under /v1 is checked unless it is listed above. */

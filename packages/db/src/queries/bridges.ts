@@ -5,6 +5,7 @@ import { accounts, agents, approvals, bridgeGrants, bridges, keyEpochs, passkeys
 import { lockAccount } from "./accounts.ts";
 import { type StoredKeys, updateAgent } from "./agents.ts";
 import { type Author, appendAudit } from "./audit.ts";
+import { appliedMigrations } from "./schema-version.ts";
 
 export type BridgeRow = typeof bridges.$inferSelect;
 type Grant = Omit<typeof bridgeGrants.$inferSelect, "bridge">;
@@ -30,7 +31,7 @@ export async function insertBridge(
 
 const bridgeByToken = perDatabase((db) =>
   db
-    .select({ bridge: bridges, suspendedAt: accounts.suspendedAt })
+    .select({ bridge: bridges, suspendedAt: accounts.suspendedAt, appliedMigrations })
     .from(bridges)
     .innerJoin(accounts, eq(accounts.id, bridges.accountId))
     .where(eq(bridges.tokenHash, sql.placeholder("hash")))
