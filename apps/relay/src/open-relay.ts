@@ -22,9 +22,7 @@ function coordination(parts: RelayParts): Pick<Relay, "mailboxQueue" | "wakeups"
     return { mailboxQueue: { run: (_, write) => write() }, wakeups: pollingWakeups, usage };
   const queue = new MailboxQueue();
   const run: MailboxQueue["run"] = (handles, write) =>
-    queue.run(handles, write).finally(() => {
-      usage.hasChanges = true;
-    });
+    queue.run(handles, write).finally(() => usage.noteChange());
   return { mailboxQueue: { run }, wakeups: new SharedWakeups(parts), pause: takingTurns(), usage };
 }
 

@@ -104,10 +104,13 @@ describeOnPostgres("a relay that nobody uses", () => {
     await expect.poll(() => count("webhook_deliveries where outcome = '200'")).toBe(1);
   });
 
-  it("does no chore on a database that a newer release has migrated", async () => {
+  it("does no chore, and serves no bridge, on a database that a newer release has migrated", async () => {
+    const bridge = await pairScripted(world, await enrol(await world.person("owner")), []);
     const kept = await started();
     await rest(kept);
     await world.query(sql`insert into agentmail.migrations values (1000)`);
+    await expect(bridge.tell("replied")).rejects.toMatchObject({ code: "UNAVAILABLE" });
+    world.logLines.splice(0);
     const before = await world.dump();
     world.now += DAY;
     await expect.poll(() => world.logLines.join()).toContain("schema.newer");

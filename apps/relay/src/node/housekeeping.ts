@@ -42,20 +42,20 @@ export function startHousekeeping(relay: Relay, connection: Connection, tickMs =
 
   let purgedAt = NEVER;
   function purgeInterval(): number {
-    if (rests()) return usage.hasChanges ? 0 : IDLE_PURGE_EVERY_MS;
-    return usage.hasChanges || isEmbedded ? CHORES_EVERY_MS : QUIET_PURGE_EVERY_MS;
+    if (rests()) return usage.needsPurge ? 0 : IDLE_PURGE_EVERY_MS;
+    return usage.needsPurge || isEmbedded ? CHORES_EVERY_MS : QUIET_PURGE_EVERY_MS;
   }
   async function purgeIfDue(): Promise<void> {
     if (since(purgedAt) < purgeInterval() || (await hasNewerSchema(relay))) return;
     const startedAt = clock();
-    usage.hasChanges = false;
+    usage.needsPurge = false;
     await purgeAndWarn(relay, signal).catch((error) => {
-      usage.hasChanges = true;
+      usage.needsPurge = true;
       throw error;
     });
     purgedAt = startedAt;
     // With nobody about, any change was the purge's own.
-    if (rests()) usage.hasChanges = false;
+    if (rests()) usage.needsPurge = false;
     // The other chores follow a purge, and should not keep the database awake for a minute more.
     tickNow();
     await connection.maintain();

@@ -11,9 +11,10 @@ const CHANGING_ROUTES = /^\/v1\/(account|admin)\b/;
 export class Usage {
   usedAt: number;
   /** Whether the purge may have been given work since it last ran. */
-  hasChanges = false;
+  needsPurge = false;
   /** Called at the first use after an idle time. */
   onWake: (() => void) | undefined;
+  private changedAt = Number.NEGATIVE_INFINITY;
   private readonly clock: Clock;
 
   constructor(clock: Clock) {
@@ -25,6 +26,16 @@ export class Usage {
     return Math.abs(this.clock() - this.usedAt) >= IDLE_AFTER_MS;
   }
 
+  /** Within the last minute. */
+  get hasChanges(): boolean {
+    return Math.abs(this.clock() - this.changedAt) < MINUTE;
+  }
+
+  noteChange(): void {
+    this.changedAt = this.clock();
+    this.needsPurge = true;
+  }
+
   noteUse(): void {
     const wasIdle = this.isIdle;
     this.usedAt = this.clock();
@@ -33,7 +44,7 @@ export class Usage {
 
   noteRequest(method: string, route: string, status: number): void {
     if (status >= 400 || !USING_ROUTES.test(route)) return;
-    if (method !== "GET" && CHANGING_ROUTES.test(route)) this.hasChanges = true;
+    if (method !== "GET" && CHANGING_ROUTES.test(route)) this.noteChange();
     this.noteUse();
   }
 }
