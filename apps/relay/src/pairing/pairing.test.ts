@@ -42,6 +42,15 @@ describeOnBothDrivers("local custody", (driver) => {
     });
   }
 
+  it("reads a model's arguments as the relay's own tools do", async () => {
+    const local = await localAgent();
+    const unset = { cc: "null", request_id: "null", thread_id: "None", toolCallId: "call_1" };
+    const { id } = await local.send("echo", { subject: "null", ...unset });
+    expect(await local.call("read_message", { id })).toMatchObject({ subject: "null", cc: "" });
+    const { error } = await local.send("echo", { attachments: Array(11).fill(0) });
+    expect(error.message).toContain('"attachments" has 11 entries');
+  });
+
   it("takes a code once and in time, for keys that are signed for its handle", async () => {
     const person = await world.person("owner");
     const { id, code } = await person.ok("POST", "/pairings", {
