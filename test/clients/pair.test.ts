@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
+import { PROTOCOL } from "@agentmail/protocol";
 import { expect, it } from "vitest";
 import { describeNeeding } from "../support/databases.ts";
 import { newMachine, useRelay } from "./machine.ts";
@@ -134,6 +135,22 @@ it("moves to another machine by an encrypted export, with its pins, aliases and 
     2,
     1,
   ]);
+});
+
+it.each([
+  ["/v1/post", "FORBIDDEN", "Upgrade agentmail on the machine where the local agent runs"],
+  [`/v1/post/v${PROTOCOL + 1}`, "UNAVAILABLE", "The relay is older than this local agent"],
+  ["/v1/no/such/route", "UNAVAILABLE", "The relay is older than this local agent"],
+])("says which side to upgrade when its calls reach %s, and sends nothing", async (prefix, code, advice) => {
+  const tap = await startTap(relay);
+  const machine = await pairedMachine(relay, { url: tap.url });
+  const call = await serveMcp(machine);
+  expect((await call("read_message", { id: crypto.randomUUID() })).error.code).toBe("NOT_FOUND");
+  tap.reroute = (path) => path.replace(`/v1/post/v${PROTOCOL}`, prefix);
+  for (const { error } of [await sendToEcho(machine), await call.send("echo")])
+    expect(error).toMatchObject({ code, message: expect.stringContaining(advice) });
+  tap.reroute = undefined;
+  expect((await call("get_sent")).messages).toEqual([]);
 });
 
 it("opens an export and a profile of format version 1", async () => {

@@ -11,7 +11,7 @@ import { newMachine } from "./machine.ts";
 /** A session bus that is not there, so that no test touches its developer's own keyring. */
 export const NO_KEYRING = { DBUS_SESSION_BUS_ADDRESS: "unix:path=/nonexistent" };
 
-/** Records all traffic, and plays a dishonest relay where `rewrite` has an operation's name. */
+/** Records all traffic, and plays a dishonest relay where `rewrite` has an operation's name. `reroute` changes paths. */
 export async function startTap(relay) {
   const tap = { traffic: [], rewrite: {} };
   const server = createServer(async (request, response) => {
@@ -24,7 +24,9 @@ export async function startTap(relay) {
       body,
       signal: leaving.signal,
     };
-    const answer = await fetch(`${relay.url}${request.url}`, init).catch(() => null);
+    const answer = await fetch(`${relay.url}${tap.reroute?.(request.url) ?? request.url}`, init).catch(
+      () => null,
+    );
     if (!answer) return response.destroy();
     const reply = await answer.json();
     const isPost = request.url.startsWith("/v1/post/");
