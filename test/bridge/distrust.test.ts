@@ -3,7 +3,7 @@ import { endorsementChallenge } from "@agentmail/approvals";
 import { createKeyring, fromBase64, sealEnvelope, toBase64Url, toUtf8 } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { sealJson } from "@agentmail/mailbox";
-import { envelopeJson, MINUTE } from "@agentmail/protocol";
+import { DAY, envelopeJson, MINUTE } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { describe, expect, it } from "vitest";
 import * as z from "zod";
@@ -182,6 +182,26 @@ describe.skipIf(!findDovecot())("a dishonest relay", () => {
     expect((await agent.refused("send_mail", { request_id: byFirst })).code).toBe("FORBIDDEN");
     expect((await agent.ok("send_mail", { request_id })).status).toBe("executed");
     expect(smtp.received).toHaveLength(1);
+  });
+
+  it("takes a later vouching after one that was made while the clock was ahead", async () => {
+    const scene = await world.scene();
+    const { agent, person, owner, handle } = scene;
+    const vouch = async (at) =>
+      person.ok("POST", `/bridges/${handle}/passkeys`, await vouching(scene, owner, at));
+    const ahead = world.now + 20 * DAY;
+    world.now = ahead;
+    await vouch(ahead);
+    await agent.ok("send_mail", { ...MAIL, subject: "So that the bridge checks in" });
+    world.now -= 20 * DAY;
+
+    const second = await enrol(person, await owner.check());
+    const [{ last_vouched }] = (await person.ok("GET", "/bridges")).bridges;
+    expect(last_vouched).toBe(ahead);
+    await vouch(last_vouched + 1);
+    const { request_id } = await agent.ok("send_mail", MAIL);
+    await second.approve(request_id);
+    expect((await agent.ok("send_mail", { request_id })).status).toBe("executed");
   });
 
   it("cannot have an agent pose as an outside sender, or a local agent talk to an unpinned bridge", async () => {

@@ -25,6 +25,7 @@ export * from "./queries/contacts.ts";
 export * from "./queries/deliver.ts";
 export * from "./queries/directory.ts";
 export * from "./queries/domains.ts";
+export * from "./queries/future-stamps.ts";
 export * from "./queries/health.ts";
 export * from "./queries/idempotency.ts";
 export * from "./queries/identities.ts";

@@ -33,5 +33,8 @@ export const isAhead = (stamp: number, now: number) => stamp > horizon(now);
 /** When something that lasts `lifeMs` may end, to count now. A later end was set while a clock was ahead. */
 export const unexpired = (now: number, lifeMs: number) => ({ after: now, upTo: horizon(now) + lifeMs });
 
+/** The last `ms`, without what was stamped while a clock was ahead. */
+export const lately = (now: number, ms: number) => ({ after: now - ms, upTo: horizon(now) });
+
 export const isUnexpired = (endsAt: number, now: number, lifeMs: number) =>
   endsAt > now && !isAhead(endsAt - lifeMs, now);

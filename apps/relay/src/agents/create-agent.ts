@@ -3,6 +3,7 @@ import { countAgents, type Database, insertAgent, withdrawPairings } from "@agen
 import {
   DAY,
   formatAddress,
+  lately,
   MailError,
   parseNewHandle,
   quote,
@@ -45,7 +46,7 @@ async function requireRoom(relay: Relay, tx: Database, accountId: string, capped
   const account = await lockLiveAccount(tx, accountId);
   const limit = capped ? account.agentLimit : null;
   // Deleting an agent and making another would otherwise start the daily limit afresh.
-  if (limit === null || (await countAgents(tx, accountId, relay.clock() - DAY)) < limit) return;
+  if (limit === null || (await countAgents(tx, accountId, lately(relay.clock(), DAY))) < limit) return;
   throw new MailError(
     "FORBIDDEN",
     `Your account may have ${limit} agents, counting any deleted in the past day. Ask the relay's owner for more.`,

@@ -6,6 +6,7 @@ import {
   type Held,
   HOUR,
   LIMITS,
+  lately,
   MailError,
   type MessageToHold,
   secondsUntil,
@@ -14,7 +15,7 @@ import type { Caller } from "../http/authenticate.ts";
 import { notifyOwner } from "../push/notify.ts";
 import { author, type Relay } from "../relay.ts";
 import { encodeHeld, openHeld, reviewKeyOf } from "./held-mail.ts";
-import { isDraft, lifetimeOf } from "./lifetimes.ts";
+import { inTime, isDraft, lifetimeOf } from "./lifetimes.ts";
 import { approvalUrl } from "./present.ts";
 import { recipientsOf } from "./steps.ts";
 
@@ -49,7 +50,12 @@ export async function openRequest(
   const { header } = upload.envelope;
   const expiresAt = by.now + lifetimeOf({ tool }, "pending");
   const request = { ...who, tool, digest, reviewerKey, header, dueAt: expiresAt, held: encodeHeld(upload) };
-  const cap = { since: by.now - HOUR, most: LIMITS.approvalsPerHour, peers: recipientsOf(request) };
+  const cap = {
+    inTime: inTime(by.now),
+    counted: lately(by.now, HOUR),
+    most: LIMITS.approvalsPerHour,
+    peers: recipientsOf(request),
+  };
   const outcome = await relay.mailboxQueue.run([who.handle], () => openApproval(relay.db, by, request, cap));
   if ("cappedSince" in outcome) {
     return { state: "rate_limited", retryAfter: secondsUntil(outcome.cappedSince + HOUR, by.now) };

@@ -1,6 +1,15 @@
 // How long a request may stay in each state.
 import type { Approval } from "@agentmail/db";
-import { type ApprovalState, DAY, HOUR, isOwnRequest, LIMITS, MINUTE } from "@agentmail/protocol";
+import {
+  type ApprovalState,
+  DAY,
+  HOUR,
+  isOwnRequest,
+  isUnexpired,
+  LIMITS,
+  MINUTE,
+  unexpired,
+} from "@agentmail/protocol";
 
 const USUAL_MS = LIMITS.approvalMinutes * MINUTE;
 const DRAFT_MS = LIMITS.draftHours * HOUR;
@@ -19,8 +28,14 @@ export function lifetimeOf(
   return isLong ? DRAFT_MS : USUAL_MS;
 }
 
-export const isOverdue = ({ dueAt }: Approval, now: number) => dueAt !== null && dueAt <= now;
+/** The times at which an open request may be due. */
+export const inTime = (now: number) => unexpired(now, DRAFT_MS);
+
+export const isOverdue = ({ dueAt }: Approval, now: number) =>
+  dueAt !== null && !isUnexpired(dueAt, now, DRAFT_MS);
 
 /** For a request that is about to expire. It counts from when it was due, however late that is noticed. */
-export const renewalDeadline = (approval: Approval) =>
-  isDraft(approval) && approval.dueAt !== null ? approval.dueAt + LIMITS.draftRenewalDays * DAY : null;
+export const renewalDeadline = (approval: Approval, now: number) =>
+  isDraft(approval) && approval.dueAt !== null
+    ? Math.min(approval.dueAt, now) + LIMITS.draftRenewalDays * DAY
+    : null;

@@ -17,6 +17,7 @@ import {
 import type { Relay } from "../relay.ts";
 import { approvingPasskeys } from "./consent.ts";
 import { loadHeld, openHeld, openHeldAction } from "./held-mail.ts";
+import { inTime } from "./lifetimes.ts";
 import { renewalOf } from "./renew.ts";
 import { recipientsOf, settleOverdue, verdictOf } from "./steps.ts";
 
@@ -40,7 +41,7 @@ export function presentSummary(relay: Relay, approval: Approval): ApprovalSummar
 
 export async function presentList(relay: Relay, who: Requester): Promise<ApprovalList> {
   await settleOverdue(relay, who);
-  const { pending, recent } = await listApprovals(relay.db, who, relay.clock(), LIMITS.pageSize);
+  const { pending, recent } = await listApprovals(relay.db, who, inTime(relay.clock()), LIMITS.pageSize);
   const present = (approval: Approval) => presentSummary(relay, approval);
   return { pending: pending.map(present), recent: recent.map(present) };
 }

@@ -17,6 +17,7 @@ import { readJson } from "../http/read-json.ts";
 import { author, type Relay } from "../relay.ts";
 import { pendingRecovery } from "../supervision/recovery.ts";
 import { approve, reject } from "./decide.ts";
+import { inTime } from "./lifetimes.ts";
 import { presentDetail, presentList, presentSummary } from "./present.ts";
 import { renew } from "./renew.ts";
 import { currentApproval } from "./steps.ts";
@@ -31,7 +32,7 @@ export function ownersApprovalRoutes(relay: Relay) {
     .get("/attention", async (context) => {
       const { visitor, by } = context.var;
       return context.json({
-        pending: await countPending(relay.db, visitor.account.id, by.now),
+        pending: await countPending(relay.db, visitor.account.id, inTime(by.now)),
         recovery_at: formatTime(pendingRecovery(visitor.account, by.now)),
         ...(await bridgeTroubles(relay, visitor.account.id)),
         ...(await unseenNotices(relay, visitor.account.id)),

@@ -16,7 +16,7 @@ import { unlessWriteRefused } from "@agentmail/mailbox";
 import { type ApprovalState, type Assertion, type ErrorBody, noSuchRequest } from "@agentmail/protocol";
 import { sealedJson } from "../custody/sealed-json.ts";
 import { author, type Relay } from "../relay.ts";
-import { isOverdue, lifetimeOf, renewalDeadline } from "./lifetimes.ts";
+import { inTime, isOverdue, lifetimeOf, renewalDeadline } from "./lifetimes.ts";
 
 const OVERDUE_BATCH = 100;
 
@@ -56,7 +56,7 @@ export async function step(
     state,
     isDecision,
     dueAt: isOpen(state) ? by.now + lifetimeOf(approval, state) : null,
-    renewableUntil: state === "expired" ? renewalDeadline(approval) : null,
+    renewableUntil: state === "expired" ? renewalDeadline(approval, by.now) : null,
     verdict: verdict ? verdicts.seal(relay, approval.id, verdict) : null,
   };
   const stepped = await relay.mailboxQueue.run([approval.handle], () =>
@@ -82,7 +82,7 @@ export async function settle(relay: Relay, approval: Approval): Promise<void> {
 
 /** Ends a batch of the requests whose time is up. Returns how many there were, or 0 while the database takes no writes. */
 export async function settleOverdue(relay: Relay, who?: Requester): Promise<number> {
-  const overdue = await findOverdue(relay.db, relay.clock(), OVERDUE_BATCH, who);
+  const overdue = await findOverdue(relay.db, inTime(relay.clock()), OVERDUE_BATCH, who);
   async function settleAll(): Promise<number> {
     for (const approval of overdue) await settle(relay, approval);
     return overdue.length;

@@ -6,6 +6,7 @@ import { type BRIDGE_PAIRING, type HandlersOn, LIMITS, MailError } from "@agentm
 import { checkLocalKeys } from "../custody/stored-keys.ts";
 import { deadCode, usablePairing } from "../pairing/usable-code.ts";
 import { author, type Relay } from "../relay.ts";
+import { valid } from "../sign-in/lifetimes.ts";
 import { hashSecret, newToken } from "../sign-in/secrets.ts";
 import { actorOf } from "../sign-in/sessions.ts";
 
@@ -42,7 +43,8 @@ export function pairingHandlers(relay: Relay): HandlersOn<typeof BRIDGE_PAIRING>
       const by = author(relay, actorOf(accountId));
       await db.transaction(async (tx) => {
         const isSpent =
-          (await lockAccount(tx, accountId)) && (await spendPairing(tx, hash, by.now, keys.keyId));
+          (await lockAccount(tx, accountId)) &&
+          (await spendPairing(tx, hash, valid("pairing", by.now), keys.keyId));
         if (!isSpent) throw deadCode();
         await requireRoomForBridge(tx, accountId);
         const pinnedPasskeys = (await requirePasskeys(tx, accountId)).map(({ credentialId }) => credentialId);

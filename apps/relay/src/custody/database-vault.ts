@@ -13,6 +13,7 @@ import {
   type VaultRow,
 } from "@agentmail/db";
 import { unlessWriteRefused } from "@agentmail/mailbox";
+import { isUnexpired, unexpired } from "@agentmail/protocol";
 import type { RelayParts } from "../relay.ts";
 import { unwrapStored, wrapForStorage, wrapUnder } from "./encryption-keys.ts";
 import type { Vault, VaultEntry, VaultSlot } from "./vault.ts";
@@ -49,7 +50,11 @@ export function databaseVault(parts: RelayParts): Vault {
 
   async function peek(slot: VaultSlot): Promise<(VaultEntry & { row: VaultRow }) | undefined> {
     const row = await findVaultRow(db, slot.handle);
-    if (row?.lockGeneration !== slot.lockGeneration || row.locksAt <= clock()) return undefined;
+    if (
+      row?.lockGeneration !== slot.lockGeneration ||
+      !isUnexpired(row.locksAt, clock(), settings.vaultTtlMs)
+    )
+      return undefined;
     const keyring = openRow(parts, row);
     return keyring && { keyring, locksAt: row.locksAt, row };
   }
@@ -74,7 +79,7 @@ export function databaseVault(parts: RelayParts): Vault {
       return entry?.keyring;
     },
     forget: (handle) => deleteVaultRow(db, handle),
-    sweep: () => evenWhenFull(db, (on) => sweepVault(on, clock())),
+    sweep: () => evenWhenFull(db, (on) => sweepVault(on, unexpired(clock(), settings.vaultTtlMs))),
   };
 }
 

@@ -1,7 +1,7 @@
 import { CryptoError, type Keyring, sameBytes, unwrapWithPassphrase } from "@agentmail/crypto";
 import { countUnlockAttempt, fetchWrappedKeyring, recordUnlock } from "@agentmail/db";
 import type { Keychain } from "@agentmail/mailbox";
-import { LIMITS, MailError, MINUTE, secondsUntil } from "@agentmail/protocol";
+import { isUnexpired, LIMITS, MailError, MINUTE, secondsUntil } from "@agentmail/protocol";
 import type { Caller } from "../http/authenticate.ts";
 import { author, type Relay } from "../relay.ts";
 
@@ -21,7 +21,13 @@ function wrongPassphrase(attemptsLeft: number): MailError {
 
 async function unwrap(relay: Relay, { handle, actor }: Caller, passphrase: string): Promise<Keyring> {
   const { db, primitives, argon2id } = relay;
-  const attempt = await countUnlockAttempt(db, { author: author(relay, actor), handle, rule: LOCKOUT });
+  const isInForce = (until: number) => isUnexpired(until, relay.clock(), LOCKOUT.lockoutMs);
+  const attempt = await countUnlockAttempt(db, {
+    author: author(relay, actor),
+    handle,
+    rule: LOCKOUT,
+    isInForce,
+  });
   if (!attempt.allowed) {
     throw new MailError(
       "RATE_LIMITED",

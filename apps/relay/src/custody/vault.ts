@@ -1,5 +1,5 @@
 import type { Keyring } from "@agentmail/crypto";
-import type { Clock } from "@agentmail/protocol";
+import { type Clock, isUnexpired } from "@agentmail/protocol";
 
 export interface VaultEntry {
   keyring: Keyring;
@@ -33,6 +33,10 @@ export class MemoryVault implements Vault {
     this.clock = clock;
   }
 
+  private isUnlocked({ locksAt }: VaultEntry): boolean {
+    return isUnexpired(locksAt, this.clock(), this.idleMs);
+  }
+
   async keep({ handle, lockGeneration }: VaultSlot, keyring: Keyring): Promise<VaultEntry> {
     const entry = { handle, lockGeneration, keyring, locksAt: this.clock() + this.idleMs };
     this.entries.set(handle, entry);
@@ -41,7 +45,7 @@ export class MemoryVault implements Vault {
 
   async peek({ handle, lockGeneration }: VaultSlot): Promise<VaultEntry | undefined> {
     const entry = this.entries.get(handle);
-    return entry?.lockGeneration === lockGeneration && entry.locksAt > this.clock() ? entry : undefined;
+    return entry?.lockGeneration === lockGeneration && this.isUnlocked(entry) ? entry : undefined;
   }
 
   async use(slot: VaultSlot): Promise<Keyring | undefined> {
@@ -55,8 +59,8 @@ export class MemoryVault implements Vault {
   }
 
   async sweep(): Promise<void> {
-    for (const [handle, { locksAt }] of this.entries) {
-      if (locksAt <= this.clock()) this.entries.delete(handle);
+    for (const [handle, entry] of this.entries) {
+      if (!this.isUnlocked(entry)) this.entries.delete(handle);
     }
   }
 }

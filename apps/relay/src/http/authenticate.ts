@@ -7,11 +7,12 @@ import {
   recordKeyUse,
 } from "@agentmail/db";
 import type { Log } from "@agentmail/protocol";
-import { MailError, MINUTE } from "@agentmail/protocol";
+import { isUnexpired, MailError, MINUTE } from "@agentmail/protocol";
 import { isApiKey } from "../agents/api-key.ts";
 import { isAccessToken } from "../oauth/tokens.ts";
 import { isNewerSchema, newerSchema, requireKnownSchema } from "../operation/newer-schema.ts";
 import type { Relay } from "../relay.ts";
+import { LIFE_MS } from "../sign-in/lifetimes.ts";
 import { hashSecret } from "../sign-in/secrets.ts";
 import { allowLargeBody } from "./body.ts";
 import { logOf } from "./observe.ts";
@@ -35,7 +36,7 @@ export type KeyCaller = Caller & KeyHolder;
 /** Once a minute at most, so that reading mail is not a write. */
 async function noteUse(relay: Relay, { apiKeyId, lastUsedAt, log }: KeyCaller): Promise<void> {
   const now = relay.clock();
-  if (lastUsedAt !== null && now - lastUsedAt < MINUTE) return;
+  if (lastUsedAt !== null && isUnexpired(lastUsedAt + MINUTE, now, MINUTE)) return;
   await recordKeyUse(relay.db, apiKeyId, now).catch((error) => log.fault("key_use.failed", error));
 }
 
@@ -52,7 +53,8 @@ const STALE_MS = 2_000;
 
 /** A request whose body came slowly must not send under a key or a policy that has changed since it began. */
 export async function requireStillAllowed({ clock }: Relay, caller: Caller): Promise<void> {
-  if (clock() - (caller.confirmedAt ?? 0) < STALE_MS || (await caller.reconfirm?.()) !== false) return;
+  if (Math.abs(clock() - (caller.confirmedAt ?? 0)) < STALE_MS || (await caller.reconfirm?.()) !== false)
+    return;
   throw new MailError("UNAUTHORIZED", "The access token ran out during the call. Call again.");
 }
 
@@ -108,7 +110,8 @@ export async function authenticate(
   const hash = hashSecret(relay, credential);
   async function findHolder(): Promise<KeyHolder | undefined> {
     const holder = await lookUpKey(relay, hash);
-    return holder && (holder.expiresAt === null || holder.expiresAt > relay.clock()) ? holder : undefined;
+    if (!holder || holder.expiresAt === null) return holder;
+    return isUnexpired(holder.expiresAt, relay.clock(), LIFE_MS.accessToken) ? holder : undefined;
   }
 
   const holder = await findHolder();

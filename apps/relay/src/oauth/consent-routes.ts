@@ -1,4 +1,5 @@
 // The signed-in person's side: what the consent page shows and decides.
+
 import {
   type Author,
   approveOAuthClient,
@@ -16,20 +17,18 @@ import {
   isHandle,
   LIMITS,
   MailError,
-  MINUTE,
 } from "@agentmail/protocol";
 import { type Context, Hono } from "hono";
 import type { SignedIn } from "../account/context.ts";
 import { noSuch, readBody } from "../http/arguments.ts";
 import type { Relay } from "../relay.ts";
+import { LIFE_MS } from "../sign-in/lifetimes.ts";
 import { newToken } from "../sign-in/secrets.ts";
 import { findClient, hasDocument } from "./clients.ts";
 import { OAuthError } from "./errors.ts";
 import { parameter, required } from "./parameters.ts";
 import { describeRedirect, matchesRedirect } from "./redirects.ts";
 import { checkResource, resourceOf } from "./resource.ts";
-
-const CODE_LIFE_MS = 5 * MINUTE;
 
 /** Until both are known to be good, an error is shown and sent nowhere. */
 async function readAddressee(relay: Relay, parameters: URLSearchParams) {
@@ -114,7 +113,7 @@ async function decide(relay: Relay, context: Context<SignedIn>): Promise<string>
     if (!hasDocument(client.id)) await approveOAuthClient(tx, client.id);
     await insertGrant(tx, by, {
       ...{ handle, redirectUri, clientId: client.id, clientName: client.name, resource: resourceOf(relay) },
-      ...{ codeChallenge: challenge, codeHash: code.hash, expiresAt: by.now + CODE_LIFE_MS },
+      ...{ codeChallenge: challenge, codeHash: code.hash, expiresAt: by.now + LIFE_MS.oauthCode },
       unusableHash: newToken(relay).hash,
     });
   });

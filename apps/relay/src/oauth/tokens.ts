@@ -1,4 +1,5 @@
 // Codes and refresh tokens each work once. A second use shows that two parties hold one, and ends the grant.
+
 import { sameBytes, toBase64Url, toUtf8 } from "@agentmail/crypto";
 import {
   type Database,
@@ -8,16 +9,14 @@ import {
   revokeGrant,
   transactEvenWhenFull,
 } from "@agentmail/db";
-import { DAY, HOUR } from "@agentmail/protocol";
+import { isUnexpired } from "@agentmail/protocol";
 import { author, type Relay } from "../relay.ts";
+import { LIFE_MS } from "../sign-in/lifetimes.ts";
 import { hashSecret, newToken, sharedKey } from "../sign-in/secrets.ts";
 import { OAuthError } from "./errors.ts";
 import { parameter, required } from "./parameters.ts";
 import { checkResource, resourceOf, SCOPE } from "./resource.ts";
 
-const ACCESS_LIFE_MS = HOUR;
-/** From its last use. */
-const REFRESH_LIFE_MS = 90 * DAY;
 /** The official SDKs refresh once for each call that met a 401, so parallel calls send one token twice. */
 const GRACE_MS = 10_000;
 const ACCESS_TOKEN = /^am_at_[\w-]{43}$/;
@@ -34,7 +33,7 @@ function derive(relay: Relay, ...from: (string | number)[]): string {
 }
 
 const isWithinGrace = (relay: Relay, expiresAt: number, lifeMs: number) =>
-  relay.clock() < expiresAt - lifeMs + GRACE_MS;
+  isUnexpired(expiresAt - lifeMs + GRACE_MS, relay.clock(), GRACE_MS);
 
 interface Redemption {
   what: "code" | "refresh token";
@@ -50,8 +49,8 @@ async function issue(relay: Relay, tx: Database, grant: Grant, redemption: Redem
   const now = relay.clock();
   // One that is only just out stays, because the client's other calls are on their way with it.
   const keepsAccess =
-    grant.familyHash !== null && isWithinGrace(relay, grant.accessExpiresAt, ACCESS_LIFE_MS);
-  const expiresAt = keepsAccess ? grant.accessExpiresAt : now + ACCESS_LIFE_MS;
+    grant.familyHash !== null && isWithinGrace(relay, grant.accessExpiresAt, LIFE_MS.accessToken);
+  const expiresAt = keepsAccess ? grant.accessExpiresAt : now + LIFE_MS.accessToken;
   const access_token = `am_at_${derive(relay, "access", family, expiresAt)}`;
   await replaceTokens(tx, asClient(relay, grant), grant, {
     access: { hash: hashSecret(relay, access_token), expiresAt },
@@ -59,7 +58,7 @@ async function issue(relay: Relay, tx: Database, grant: Grant, redemption: Redem
       familyHash: hashSecret(relay, family),
       refreshHash: hashSecret(relay, refresh_token),
       // Or repeating it would stretch the grace for ever.
-      expiresAt: repeated ? grant.expiresAt : now + REFRESH_LIFE_MS,
+      expiresAt: repeated ? grant.expiresAt : now + LIFE_MS.refreshToken,
     },
   });
   const expires_in = Math.floor((expiresAt - now) / 1000);
@@ -78,7 +77,9 @@ async function redeem(relay: Relay, clientId: string, redemption: Redemption) {
       await revokeGrant(tx, author(relay, "relay"), grant, "oauth.reuse");
       return invalid(`The ${what} was used before, so the access is revoked.`);
     }
-    if (grant.expiresAt <= relay.clock()) return invalid(`The ${what} has expired.`);
+    // A refresh token from when the clock was ahead still works, which keeps its app connected and sets its time right.
+    const lifeMs = what === "code" ? LIFE_MS.oauthCode : Number.POSITIVE_INFINITY;
+    if (!isUnexpired(grant.expiresAt, relay.clock(), lifeMs)) return invalid(`The ${what} has expired.`);
     if (grant.resource !== resourceOf(relay)) return invalid("The relay's address has changed.");
     return issue(relay, tx, grant, redemption, use === "repeated");
   });
@@ -117,7 +118,7 @@ function byRefreshToken(relay: Relay, parameters: URLSearchParams): Redemption {
     useOf({ refreshHash, expiresAt }) {
       const isCurrent = (text: string) => refreshHash && sameBytes(refreshHash, hashSecret(relay, text));
       if (isCurrent(token)) return "first";
-      return isCurrent(nextRefreshToken) && isWithinGrace(relay, expiresAt, REFRESH_LIFE_MS)
+      return isCurrent(nextRefreshToken) && isWithinGrace(relay, expiresAt, LIFE_MS.refreshToken)
         ? "repeated"
         : "reused";
     },

@@ -14,7 +14,6 @@ import {
 import {
   accountLimitsRequest,
   agentLimitsRequest,
-  DAY,
   formatAddress,
   formatTime,
   type Invitation,
@@ -33,9 +32,8 @@ import { presentUsage } from "../agents/present.ts";
 import { noSuch, readBody, readId } from "../http/arguments.ts";
 import { namedPage } from "../http/named-page.ts";
 import type { Relay } from "../relay.ts";
+import { LIFE_MS, valid } from "../sign-in/lifetimes.ts";
 import { newToken } from "../sign-in/secrets.ts";
-
-const INVITATION_MS = 7 * DAY;
 
 /** For the relay's owner. Nothing here opens another account's mail, keys or activity. */
 export function oversightRoutes(relay: Relay) {
@@ -125,7 +123,7 @@ export function oversightRoutes(relay: Relay) {
     })
 
     .get("/invitations", async (context) => {
-      const items = (await listInvitations(db, context.var.by.now)).map(
+      const items = (await listInvitations(db, valid("invitation", context.var.by.now))).map(
         ({ id, note, createdAt, expiresAt }): Invitation => ({
           id,
           note,
@@ -138,14 +136,14 @@ export function oversightRoutes(relay: Relay) {
     .post("/invitations", async (context) => {
       const { by } = context.var;
       const { note } = await readBody(context, invitationRequest);
-      if ((await listInvitations(db, by.now)).length >= LIMITS.openInvitations) {
+      if ((await listInvitations(db, valid("invitation", by.now))).length >= LIMITS.openInvitations) {
         throw new MailError(
           "FORBIDDEN",
           `${LIMITS.openInvitations} invitations are open, which is the limit. Withdraw one.`,
         );
       }
       const { token, hash } = newToken(relay);
-      const expiresAt = by.now + INVITATION_MS;
+      const expiresAt = by.now + LIFE_MS.invitation;
       await insertInvitation(db, by, { hash, note, expiresAt });
       return context.json(
         { url: `${settings.publicUrl}/join#${token}`, expires_at: formatTime(expiresAt) },

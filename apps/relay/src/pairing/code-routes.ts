@@ -1,11 +1,10 @@
 // The owner's side of pairing, under /v1/account.
+
 import { fingerprintOf } from "@agentmail/crypto";
 import { findOwnedAgent, findPairing, insertPairing, isHandleTaken } from "@agentmail/db";
 import {
   formatTime,
   isHandle,
-  LIMITS,
-  MINUTE,
   newPairingRequest,
   type Pairing,
   type PairingState,
@@ -17,6 +16,7 @@ import type { SignedIn } from "../account/context.ts";
 import { handleTaken } from "../agents/create-agent.ts";
 import { noSuch, readBody, readId } from "../http/arguments.ts";
 import type { Relay } from "../relay.ts";
+import { LIFE_MS } from "../sign-in/lifetimes.ts";
 import { hashCode, newCode } from "../sign-in/typed-codes.ts";
 import { requirePasskeyCheck } from "../supervision/supervised.ts";
 
@@ -29,7 +29,7 @@ export async function issuePairingCode(relay: Relay, context: Context<SignedIn>,
     ...order,
     hash: hashCode(relay, code),
     accountId: visitor.account.id,
-    expiresAt: by.now + LIMITS.pairingMinutes * MINUTE,
+    expiresAt: by.now + LIFE_MS.pairing,
   });
   return context.json(
     { id, handle, code, send_policy: sendPolicy, expires_at: formatTime(expiresAt) } satisfies Pairing,

@@ -1,4 +1,5 @@
 // The machine's side of pairing. The code is its only credential.
+
 import { keyIdOf, type PublicEpoch } from "@agentmail/crypto";
 import {
   type Database,
@@ -20,6 +21,7 @@ import { changedMeanwhile, checkLocalKeys } from "../custody/stored-keys.ts";
 import { readBody } from "../http/arguments.ts";
 import { uncached } from "../http/same-origin.ts";
 import { author, type Relay } from "../relay.ts";
+import { valid } from "../sign-in/lifetimes.ts";
 import { actorOf } from "../sign-in/sessions.ts";
 import { deadCode, usablePairing } from "./usable-code.ts";
 
@@ -73,7 +75,9 @@ export function pairingRoutes(relay: Relay): Hono {
       const pairing = await usablePairing(relay, code, "agent");
       const { handle, accountId, sendPolicy } = pairing;
       async function spend(tx: Database): Promise<void> {
-        if (!(await spendPairing(tx, pairing.hash, relay.clock(), keyIdOf(primitives, epoch))))
+        if (
+          !(await spendPairing(tx, pairing.hash, valid("pairing", relay.clock()), keyIdOf(primitives, epoch)))
+        )
           throw deadCode();
       }
       const profile = {

@@ -1,6 +1,7 @@
 import { findAccount, findUsablePairing, type PairingRow } from "@agentmail/db";
 import { isBridgeHandle, LIMITS, MailError } from "@agentmail/protocol";
 import type { Relay } from "../relay.ts";
+import { valid } from "../sign-in/lifetimes.ts";
 import { suspended } from "../sign-in/sessions.ts";
 import { hashCode } from "../sign-in/typed-codes.ts";
 
@@ -17,7 +18,7 @@ export async function usablePairing(
   code: string,
   wanted: keyof typeof COMMANDS,
 ): Promise<PairingRow> {
-  const pairing = await findUsablePairing(relay.db, hashCode(relay, code), relay.clock());
+  const pairing = await findUsablePairing(relay.db, hashCode(relay, code), valid("pairing", relay.clock()));
   if (!pairing) throw deadCode();
   if ((await findAccount(relay.db, pairing.accountId))?.suspendedAt !== null) throw suspended();
   const kind = isBridgeHandle(pairing.handle) ? "bridge" : "agent";

@@ -23,6 +23,7 @@ import { reportSilentBridges } from "../bridges/health.ts";
 import { storageWarning } from "../operation/storage-budget.ts";
 import { author, type Relay } from "../relay.ts";
 import { decideExpiry, observeCircumstances, type TimesToLive } from "./expiry.ts";
+import { followSetBack } from "./set-back.ts";
 
 const BATCH = 200;
 /** The embedded database runs on the relay's own thread, so one statement holds up every request. */
@@ -117,6 +118,7 @@ export async function purge(relay: Relay, run: Run): Promise<PurgeResponse> {
     return erased.keys;
   });
   if (ttl) await expireRecords(relay, run, now);
+  await followSetBack(relay, now, ttl !== undefined);
   if (result.expired_copies + result.erased_messages > 0) relay.log.info("purge.done", result);
   if (run.signal?.aborted) return { ...result, warning, has_more: true };
   await recordChore(db, "purge", relay.clock());

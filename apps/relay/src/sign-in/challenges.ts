@@ -1,6 +1,6 @@
 // WebAuthn challenges that any relay on the database can check, though none has stored them.
 import { concat, fromBase64, sameBytes, toUtf8 } from "@agentmail/crypto";
-import { MINUTE } from "@agentmail/protocol";
+import { isUnexpired, MINUTE } from "@agentmail/protocol";
 import type { Relay } from "../relay.ts";
 import { sharedKey } from "./secrets.ts";
 
@@ -31,5 +31,7 @@ export function readChallenge(relay: Relay, purpose: string, text: string): Chal
   const signed = bytes.slice(0, SIGNED_BYTES);
   if (!sameBytes(bytes.subarray(SIGNED_BYTES), tagOf(relay, purpose, signed))) return undefined;
   const expiresAt = new DataView(signed.buffer).getFloat64(NONCE_BYTES);
-  return expiresAt > relay.clock() ? { nonce: signed.slice(0, NONCE_BYTES), expiresAt } : undefined;
+  return isUnexpired(expiresAt, relay.clock(), CHALLENGE_MS)
+    ? { nonce: signed.slice(0, NONCE_BYTES), expiresAt }
+    : undefined;
 }

@@ -2,14 +2,13 @@ import { insertLoginLink, transactEvenWhenFull } from "@agentmail/db";
 import { formatTime, type LoginLinkResponse, MailError, MINUTE } from "@agentmail/protocol";
 import { namedAccount } from "../admin/named-account.ts";
 import { author, type Relay } from "../relay.ts";
+import { LIFE_MS } from "./lifetimes.ts";
 import { newToken } from "./secrets.ts";
-
-const LINK_MINUTES = 15;
 
 export const deadLink = () =>
   new MailError(
     "UNAUTHORIZED",
-    `This link has been used, or is over ${LINK_MINUTES} minutes old. Make another with: agentmail login-link`,
+    `This link has been used, or is over ${LIFE_MS.link / MINUTE} minutes old. Make another with: agentmail login-link`,
   );
 
 /** For the named account, made if missing, or with no name the relay owner's. */
@@ -20,7 +19,7 @@ export async function issueLoginLink(
 ): Promise<LoginLinkResponse> {
   const { token, hash } = newToken(relay);
   const by = author(relay, actor);
-  const expiresAt = by.now + LINK_MINUTES * MINUTE;
+  const expiresAt = by.now + LIFE_MS.link;
   await transactEvenWhenFull(relay.db, async (tx) => {
     const accountId = await namedAccount(tx, by, account);
     await insertLoginLink(tx, by, { hash, accountId, expiresAt });

@@ -1,14 +1,16 @@
 // A browser's trip to the OpenID Connect provider and back. What it is for travels in an encrypted cookie.
+
 import { fromBase64, toBase64Url } from "@agentmail/crypto";
 import { findSessionAccount } from "@agentmail/db";
 import type { Log } from "@agentmail/protocol";
-import { MailError, MINUTE, type ProviderFailure } from "@agentmail/protocol";
+import { isUnexpired, MailError, MINUTE, type ProviderFailure } from "@agentmail/protocol";
 import type { Context } from "hono";
 import { sealedJson } from "../custody/sealed-json.ts";
 import { logOf } from "../http/observe.ts";
 import { author, type Relay } from "../relay.ts";
 import { privateCookie } from "./cookies.ts";
 import { linkIdentity } from "./identity.ts";
+import { valid } from "./lifetimes.ts";
 import type { FlowChecks } from "./oidc.ts";
 import type { Providers } from "./providers.ts";
 import { accountOfIdentity } from "./register.ts";
@@ -53,7 +55,7 @@ function takeFlow(relay: Relay, context: Context): Flow | undefined {
   cookie.clear(context);
   if (!/^[\w-]{64,}$/.test(text) || text.length % 4 === 1) return undefined;
   const flow = flows.open(relay, "cookie", fromBase64(text));
-  return flow && flow.expiresAt > relay.clock() ? flow : undefined;
+  return flow && isUnexpired(flow.expiresAt, relay.clock(), FLOW_MS) ? flow : undefined;
 }
 
 function failureOf(log: Log, error: unknown, flow: Flow): ProviderFailure {
@@ -69,7 +71,11 @@ async function complete(relay: Relay, providers: Providers, context: Context, fl
   if (context.req.query("error") === "access_denied") return "refused";
   const identity = await (await providers.oidc()).finish(new URL(context.req.url).search, flow.checks);
   if (flow.linkTo) {
-    const account = await findSessionAccount(relay.db, hashSecret(relay, flow.linkTo), relay.clock());
+    const account = await findSessionAccount(
+      relay.db,
+      hashSecret(relay, flow.linkTo),
+      valid("session", relay.clock()),
+    );
     if (!account || account.suspendedAt !== null) return "expired";
     await linkIdentity(relay, author(relay, actorOf(account.id)), account.id, identity);
   } else {

@@ -1,4 +1,5 @@
 // How an account comes about without the operator: by invitation, or where sign-up is open.
+
 import { toHex, toUtf8 } from "@agentmail/crypto";
 import {
   countSignUp,
@@ -15,6 +16,7 @@ import type { Context } from "hono";
 import { expandIPv6 } from "hono/utils/ipaddr";
 import { clientAddress } from "../http/client-address.ts";
 import { author, type Relay } from "../relay.ts";
+import { valid } from "./lifetimes.ts";
 import { hashSecret, sharedKey } from "./secrets.ts";
 import { actorOf } from "./sessions.ts";
 
@@ -76,7 +78,8 @@ export async function register(relay: Relay, tx: Database, context: Context, reg
   // An issuer has its own gate, and its users may all come through one server.
   if (invitation === undefined)
     await admitFromAnywhere(relay, tx, identity ? undefined : networkOf(clientAddress(relay, context)));
-  else if (!(await spendInvitation(tx, by, hashSecret(relay, invitation)))) throw deadInvitation();
+  else if (!(await spendInvitation(tx, by, hashSecret(relay, invitation), valid("invitation", by.now))))
+    throw deadInvitation();
 
   const selfRegistered = invitation === undefined;
   const agentLimit = selfRegistered ? relay.settings.signupAgentLimit : null;

@@ -30,6 +30,7 @@ import { storageNotice } from "../operation/storage-budget.ts";
 import { author, type Relay } from "../relay.ts";
 import { BASIS, checkProof, recoveryProof } from "../supervision/proofs.ts";
 import { isRecoverable } from "../supervision/recovery.ts";
+import { valid } from "./lifetimes.ts";
 import { deadLink } from "./login-links.ts";
 import { finishProviderFlow, startProviderFlow } from "./provider-flow.ts";
 import type { Providers } from "./providers.ts";
@@ -108,7 +109,7 @@ export function signInRoutes(relay: Relay, providers: Providers): Hono {
 
       .post("/link/preview", async (context) => {
         const { token } = await readBody(context, tokenRequest);
-        const account = await findLinkAccount(db, hashSecret(relay, token), relay.clock());
+        const account = await findLinkAccount(db, hashSecret(relay, token), valid("link", relay.clock()));
         if (!account) throw deadLink();
         return context.json({ account: account.name });
       })
@@ -116,9 +117,9 @@ export function signInRoutes(relay: Relay, providers: Providers): Hono {
         const { token } = await readBody(context, tokenRequest);
         const hash = hashSecret(relay, token);
         const holder = async (tx: Database) =>
-          (await findLinkAccount(tx, hash, relay.clock()))?.id ?? fail(deadLink());
+          (await findLinkAccount(tx, hash, valid("link", relay.clock())))?.id ?? fail(deadLink());
         const visitor = await startSession(relay, context, "link", holder, async (tx) => {
-          if (!(await spendLoginLink(tx, hash, relay.clock()))) throw deadLink();
+          if (!(await spendLoginLink(tx, hash, valid("link", relay.clock())))) throw deadLink();
         });
         const { account } = visitor;
         return context.json(
@@ -156,7 +157,8 @@ export function signInRoutes(relay: Relay, providers: Providers): Hono {
 
       .post("/invitation/preview", async (context) => {
         const { token } = await readBody(context, tokenRequest);
-        if (!(await isInvitationOpen(db, hashSecret(relay, token), relay.clock()))) throw deadInvitation();
+        if (!(await isInvitationOpen(db, hashSecret(relay, token), valid("invitation", relay.clock()))))
+          throw deadInvitation();
         return context.json({});
       })
       .post("/join", async (context) => {

@@ -7,13 +7,12 @@ import {
   lockAccount,
   transactEvenWhenFull,
 } from "@agentmail/db";
-import { DAY, MailError } from "@agentmail/protocol";
+import { MailError } from "@agentmail/protocol";
 import type { Context } from "hono";
 import { author, type Relay } from "../relay.ts";
 import { privateCookie } from "./cookies.ts";
+import { LIFE_MS, valid } from "./lifetimes.ts";
 import { hashSecret, newToken } from "./secrets.ts";
-
-const SESSION_MS = 30 * DAY;
 
 /** The person behind a request. */
 export interface Visitor {
@@ -51,7 +50,7 @@ export async function sessionVisitor(relay: Relay, context: Context): Promise<Vi
   const token = sessionToken(relay, context);
   if (!token) return undefined;
   const sessionHash = hashSecret(relay, token);
-  const account = await findSessionAccount(relay.db, sessionHash, relay.clock());
+  const account = await findSessionAccount(relay.db, sessionHash, valid("session", relay.clock()));
   return account && { account, actor: actorOf(account.id), sessionHash };
 }
 
@@ -73,10 +72,10 @@ export async function startSession(
     await spend?.(tx, account);
     if (account.suspendedAt !== null) throw suspended();
     const by = author(relay, actorOf(accountId));
-    await insertSession(tx, by, method, { hash, accountId, expiresAt: by.now + SESSION_MS });
+    await insertSession(tx, by, method, { hash, accountId, expiresAt: by.now + LIFE_MS.session });
     return { account, actor: by.actor, sessionHash: hash };
   });
-  sessionCookie(relay).set(context, token, SESSION_MS);
+  sessionCookie(relay).set(context, token, LIFE_MS.session);
   return visitor;
 }
 

@@ -1,7 +1,7 @@
 // Proof of a passkey check or a recovery. The page holds it apart from the cookie, so a stolen cookie never carries it.
 import { sameBytes, toBase64Url, toUtf8 } from "@agentmail/crypto";
 import { type Account, type Database, type Passkey, spendChallenge } from "@agentmail/db";
-import { LIMITS, MailError, MINUTE } from "@agentmail/protocol";
+import { isUnexpired, LIMITS, MailError, MINUTE } from "@agentmail/protocol";
 import type { Relay } from "../relay.ts";
 import { hashSecret, sharedKey } from "../sign-in/secrets.ts";
 import type { Visitor } from "../sign-in/sessions.ts";
@@ -42,7 +42,7 @@ export function proves(relay: Relay, holder: Holder, proof: string, bases: reado
   const expiresAt = Number.parseInt(proof, 10);
   const matches = (basis: string) =>
     sameBytes(toUtf8(proofOf(relay, holder, basis, expiresAt)), toUtf8(proof));
-  return expiresAt > relay.clock() && bases.some(matches);
+  return isUnexpired(expiresAt, relay.clock(), RECOVERY_MINUTES * MINUTE) && bases.some(matches);
 }
 
 /** Call it in an enrolment. Removing the new passkey restores the list, and would make a code's proof good again. */

@@ -1,6 +1,14 @@
 // The operator's way to give a supervised account a new passkey: slow, announced, and open to cancelling.
 import { type Account, lockAccount, setRecovery } from "@agentmail/db";
-import { DAY, formatTime, HOUR, LIMITS, MailError, type RecoveryResponse } from "@agentmail/protocol";
+import {
+  DAY,
+  formatTime,
+  HOUR,
+  isAhead,
+  LIMITS,
+  MailError,
+  type RecoveryResponse,
+} from "@agentmail/protocol";
 import { namedAccount } from "../admin/named-account.ts";
 import { notifyOwner } from "../push/notify.ts";
 import { author, type Relay } from "../relay.ts";
@@ -29,9 +37,12 @@ export async function recover(relay: Relay, name?: string): Promise<RecoveryResp
       );
     }
     const earlier = pendingRecovery(account, by.now);
-    const recoveryAt = earlier ?? by.now + LIMITS.recoveryHours * HOUR;
-    if (earlier === null) await setRecovery(tx, by, account.id, { recoveryAt, action: "start" });
-    return { id: account.id, readyAt: recoveryAt, isNew: earlier === null };
+    const afresh = by.now + LIMITS.recoveryHours * HOUR;
+    // One that began while the clock was ahead would hold up every other.
+    if (earlier !== null && !isAhead(earlier, afresh))
+      return { id: account.id, readyAt: earlier, isNew: false };
+    await setRecovery(tx, by, account.id, { recoveryAt: afresh, action: "start" });
+    return { id: account.id, readyAt: afresh, isNew: true };
   });
   if (isNew) await notifyOwner(relay, id, "recovery");
   const link = readyAt <= by.now ? await issueLoginLink(relay, "admin", id) : null;

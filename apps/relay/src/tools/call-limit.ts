@@ -1,4 +1,4 @@
-import { type Clock, MailError, MINUTE, secondsUntil } from "@agentmail/protocol";
+import { type Clock, isUnexpired, MailError, MINUTE, secondsUntil } from "@agentmail/protocol";
 
 /** Counts each caller's calls on this instance, in minutes that start with a call. */
 export class CallLimit {
@@ -17,7 +17,7 @@ export class CallLimit {
     if (this.callsPerMinute === 0) return null;
     const now = this.clock();
     for (const [owner, { endsAt }] of this.windows) {
-      if (endsAt > now) break;
+      if (isUnexpired(endsAt, now, MINUTE)) break;
       this.windows.delete(owner);
     }
     const window = this.windows.get(caller) ?? { endsAt: now + MINUTE, calls: 0 };

@@ -5,6 +5,7 @@ import {
   type Decision,
   fieldError,
   LIMITS,
+  lately,
   MailError,
   MINUTE,
 } from "@agentmail/protocol";
@@ -38,7 +39,7 @@ export function findDecisions(
   handle: string,
   range: { after?: number; upTo?: number; limit: number },
 ) {
-  return listDecisions(db, handle, { ...range, since: clock() - LIMITS.approvalMinutes * MINUTE });
+  return listDecisions(db, handle, { ...range, made: lately(clock(), LIMITS.approvalMinutes * MINUTE) });
 }
 
 /** `PostOffice.wait`. Between its looks at the database it holds no connection. */

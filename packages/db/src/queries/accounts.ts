@@ -1,4 +1,4 @@
-import { and, eq, gt, isNull, ne, or, sql } from "drizzle-orm";
+import { and, eq, isNull, ne, or, sql } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
 import {
   accounts,
@@ -16,6 +16,7 @@ import {
   signUpCounts,
 } from "../schema/index.ts";
 import { type AuditEvent, type Author, appendAudit } from "./audit.ts";
+import { type Span, within } from "./span.ts";
 
 export type Account = typeof accounts.$inferSelect;
 
@@ -64,8 +65,8 @@ export async function lockAccount(tx: Database, id: string): Promise<Account | u
 }
 
 /** Its live agents, and those deleted after `deletedAfter`. */
-export function countAgents(db: Database, accountId: string, deletedAfter: number): Promise<number> {
-  const counted = or(isNull(agents.deletedAt), gt(agents.deletedAt, deletedAfter));
+export function countAgents(db: Database, accountId: string, deletedIn: Span): Promise<number> {
+  const counted = or(isNull(agents.deletedAt), within(agents.deletedAt, deletedIn));
   return db.$count(agents, and(eq(agents.accountId, accountId), counted));
 }
 

@@ -19,6 +19,7 @@ import { toTimestamp } from "../schema/columns.ts";
 import { agents, approvals, mailboxes, messages } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 import { lockMailbox } from "./change-copies.ts";
+import { type Span, within } from "./span.ts";
 
 const { held: _held, ...withoutMessage } = getTableColumns(approvals);
 
@@ -31,8 +32,9 @@ const of = (who: Requester) =>
   "handle" in who ? eq(approvals.handle, who.handle) : eq(approvals.accountId, who.accountId);
 const select = (db: Database, condition: SQL | undefined) =>
   db.select(withoutMessage).from(approvals).where(condition);
-const isPending = (who: Requester, now: number) =>
-  and(of(who), eq(approvals.state, "pending"), gt(approvals.dueAt, now));
+const isPending = (who: Requester, inTime: Span) =>
+  and(of(who), eq(approvals.state, "pending"), within(approvals.dueAt, inTime));
+const isOverdue = ({ after, upTo }: Span) => or(lte(approvals.dueAt, after), gt(approvals.dueAt, upTo));
 
 type Asker = Pick<Approval, "handle" | "accountId"> & { bridge?: string | null };
 
@@ -59,24 +61,24 @@ type NewApproval = Pick<
   bridge?: string;
 };
 
-/** Or gives the open request for the same action, or else the time of the oldest of too many `since`. */
+/** Or gives the open request for the same action, or else the time of the oldest of too many that were made in `counted`. */
 export function openApproval(
   db: Database,
   author: Author,
   request: NewApproval,
-  { since, most, peers }: { since: number; most: number; peers: string[] },
+  { inTime, counted, most, peers }: { inTime: Span; counted: Span; most: number; peers: string[] },
 ): Promise<{ approval: Approval; isNew: boolean } | { cappedSince: number }> {
   const { handle, tool, digest } = request;
   return db.transaction(async (tx) => {
     await lockAsker(tx, request);
     const { createdAt, dueAt } = approvals;
     const alike = and(of({ handle }), eq(approvals.tool, tool));
-    const [same] = await select(tx, and(alike, eq(approvals.digest, digest), gt(dueAt, author.now)));
+    const [same] = await select(tx, and(alike, eq(approvals.digest, digest), within(dueAt, inTime)));
     if (same) return { approval: same, isNew: false };
     const [oldest] = await tx
       .select({ createdAt })
       .from(approvals)
-      .where(and(alike, gt(createdAt, since)))
+      .where(and(alike, within(createdAt, counted)))
       .orderBy(desc(createdAt))
       .offset(most - 1)
       .limit(1);
@@ -183,14 +185,14 @@ export async function markHeard(db: Database, { id, state }: Approval): Promise<
     .where(and(eq(approvals.id, id), eq(approvals.state, state)));
 }
 
-/** Oldest first: those numbered after `after`, or without it the unheard ones that were made `since`. */
+/** Oldest first: those numbered after `after`, or without it the unheard ones that were `made` lately. */
 export function listDecisions(
   db: Database,
   handle: string,
-  { after, since, upTo, limit }: { after?: number; since: number; upTo?: number; limit: number },
+  { after, made, upTo, limit }: { after?: number; made: Span; upTo?: number; limit: number },
 ) {
   const { id, state, seq, unheard, decidedAt } = approvals;
-  const wanted = after === undefined ? and(sql`${unheard}`, gt(decidedAt, since)) : gt(seq, after);
+  const wanted = after === undefined ? and(sql`${unheard}`, within(decidedAt, made)) : gt(seq, after);
   return db
     .select({ id, state, seq: sql`${seq}`.mapWith(Number) })
     .from(approvals)
@@ -199,14 +201,14 @@ export function listDecisions(
     .limit(limit);
 }
 
-export function countPending(db: Database, accountId: string, now: number): Promise<number> {
-  return db.$count(approvals, isPending({ accountId }, now));
+export function countPending(db: Database, accountId: string, inTime: Span): Promise<number> {
+  return db.$count(approvals, isPending({ accountId }, inTime));
 }
 
-export async function listApprovals(db: Database, who: Requester, now: number, limit: number) {
-  const isOver = or(ne(approvals.state, "pending"), lte(approvals.dueAt, now));
+export async function listApprovals(db: Database, who: Requester, inTime: Span, limit: number) {
+  const isOver = or(ne(approvals.state, "pending"), isOverdue(inTime));
   return {
-    pending: await select(db, isPending(who, now)).orderBy(approvals.createdAt).limit(limit),
+    pending: await select(db, isPending(who, inTime)).orderBy(approvals.createdAt).limit(limit),
     recent: await select(db, and(of(who), isOver))
       .orderBy(desc(approvals.createdAt))
       .limit(limit),
@@ -214,8 +216,8 @@ export async function listApprovals(db: Database, who: Requester, now: number, l
 }
 
 /** Of one requester, or of all. */
-export function findOverdue(db: Database, now: number, limit: number, who?: Requester): Promise<Approval[]> {
-  return select(db, and(who && of(who), isNotNull(approvals.dueAt), lte(approvals.dueAt, now))).limit(limit);
+export function findOverdue(db: Database, inTime: Span, limit: number, who?: Requester): Promise<Approval[]> {
+  return select(db, and(who && of(who), isNotNull(approvals.dueAt), isOverdue(inTime))).limit(limit);
 }
 
 const anyOverdue = perDatabase((db) =>

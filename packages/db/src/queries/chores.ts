@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { chores } from "../schema/index.ts";
 
-type Chore = "erase" | "purge" | "audit";
+type Chore = "erase" | "purge" | "audit" | "set_back";
 
 /** In a transaction, it also keeps other relays from the same chore until that ends. */
 export async function recordChore(db: Database, name: Chore, at: number): Promise<void> {

@@ -1,23 +1,24 @@
-import { and, desc, eq, gt } from "drizzle-orm";
+import { and, desc, eq } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
 import { invitations } from "../schema/index.ts";
 import { auditAsOwner } from "./accounts.ts";
 import type { Author } from "./audit.ts";
+import { type Span, within } from "./span.ts";
 
-const open = (now: number) => gt(invitations.expiresAt, now);
+const open = (valid: Span) => within(invitations.expiresAt, valid);
 
 /** Newest first. */
-export function listInvitations(db: Database, now: number) {
+export function listInvitations(db: Database, valid: Span) {
   const { id, note, createdAt, expiresAt } = invitations;
   return db
     .select({ id, note, createdAt, expiresAt })
     .from(invitations)
-    .where(open(now))
+    .where(open(valid))
     .orderBy(desc(createdAt));
 }
 
-export async function isInvitationOpen(db: Database, hash: Uint8Array, now: number): Promise<boolean> {
-  return (await db.$count(invitations, and(eq(invitations.hash, hash), open(now)))) > 0;
+export async function isInvitationOpen(db: Database, hash: Uint8Array, valid: Span): Promise<boolean> {
+  return (await db.$count(invitations, and(eq(invitations.hash, hash), open(valid)))) > 0;
 }
 
 export function insertInvitation(
@@ -37,10 +38,15 @@ export function insertInvitation(
 }
 
 /** Call it in the transaction that makes the account. True for one caller only. */
-export async function spendInvitation(tx: Database, author: Author, hash: Uint8Array): Promise<boolean> {
+export async function spendInvitation(
+  tx: Database,
+  author: Author,
+  hash: Uint8Array,
+  valid: Span,
+): Promise<boolean> {
   const [spent] = await tx
     .delete(invitations)
-    .where(and(eq(invitations.hash, hash), open(author.now)))
+    .where(and(eq(invitations.hash, hash), open(valid)))
     .returning({ id: invitations.id });
   if (spent) await auditAsOwner(tx, author, { action: "invitation.accept", target: spent.id });
   return spent !== undefined;

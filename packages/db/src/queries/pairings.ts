@@ -1,7 +1,8 @@
-import { and, eq, gt, isNull } from "drizzle-orm";
+import { and, eq, isNull } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
 import { pairings } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
+import { type Span, within } from "./span.ts";
 
 export type PairingRow = typeof pairings.$inferSelect;
 
@@ -28,20 +29,20 @@ export async function findPairing(
   )[0];
 }
 
-const isUsable = (hash: Uint8Array, now: number) =>
-  and(eq(pairings.hash, hash), isNull(pairings.keyId), gt(pairings.expiresAt, now));
+const isUsable = (hash: Uint8Array, valid: Span) =>
+  and(eq(pairings.hash, hash), isNull(pairings.keyId), within(pairings.expiresAt, valid));
 
 export async function findUsablePairing(
   db: Database,
   hash: Uint8Array,
-  now: number,
+  valid: Span,
 ): Promise<PairingRow | undefined> {
-  return (await db.select().from(pairings).where(isUsable(hash, now)))[0];
+  return (await db.select().from(pairings).where(isUsable(hash, valid)))[0];
 }
 
 /** True for the first caller only. */
-export async function spendPairing(tx: Database, hash: Uint8Array, now: number, keyId: Uint8Array) {
-  return (await tx.update(pairings).set({ keyId }).where(isUsable(hash, now)).returning()).length > 0;
+export async function spendPairing(tx: Database, hash: Uint8Array, valid: Span, keyId: Uint8Array) {
+  return (await tx.update(pairings).set({ keyId }).where(isUsable(hash, valid)).returning()).length > 0;
 }
 
 /** Codes that were made without a passkey check must not outlast the moment from which one is needed. */

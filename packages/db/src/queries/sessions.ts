@@ -1,5 +1,6 @@
 // Signed-in browsers, and the one-use links that start them.
-import { and, eq, gt, isNull, lte, ne } from "drizzle-orm";
+
+import { and, eq, isNull, lte, ne } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import {
   accounts,
@@ -12,6 +13,7 @@ import {
 } from "../schema/index.ts";
 import type { Account } from "./accounts.ts";
 import { type Author, appendAudit } from "./audit.ts";
+import { type Span, within } from "./span.ts";
 
 type Token = typeof sessions.$inferInsert;
 
@@ -26,21 +28,21 @@ async function findBearer(
   db: Database,
   table: typeof sessions | typeof loginLinks,
   hash: Uint8Array,
-  now: number,
+  valid: Span,
 ): Promise<Account | undefined> {
   const [found] = await db
     .select({ account: accounts })
     .from(table)
     .innerJoin(accounts, eq(accounts.id, table.accountId))
-    .where(and(eq(table.hash, hash), gt(table.expiresAt, now), isNull(accounts.deletedAt)));
+    .where(and(eq(table.hash, hash), within(table.expiresAt, valid), isNull(accounts.deletedAt)));
   return found?.account;
 }
 
-export const findSessionAccount = (db: Database, hash: Uint8Array, now: number) =>
-  findBearer(db, sessions, hash, now);
+export const findSessionAccount = (db: Database, hash: Uint8Array, valid: Span) =>
+  findBearer(db, sessions, hash, valid);
 
-export const findLinkAccount = (db: Database, hash: Uint8Array, now: number) =>
-  findBearer(db, loginLinks, hash, now);
+export const findLinkAccount = (db: Database, hash: Uint8Array, valid: Span) =>
+  findBearer(db, loginLinks, hash, valid);
 
 /** Ends the session with this hash, or all of the account's others. Returns how many there were. */
 export function endSessions(
@@ -66,10 +68,10 @@ export async function insertLoginLink(tx: Database, author: Author, link: Token)
 }
 
 /** Returns the id of the account that it signs in, to one caller only. */
-export async function spendLoginLink(tx: Database, hash: Uint8Array, now: number) {
+export async function spendLoginLink(tx: Database, hash: Uint8Array, valid: Span) {
   const [link] = await tx
     .delete(loginLinks)
-    .where(and(eq(loginLinks.hash, hash), gt(loginLinks.expiresAt, now)))
+    .where(and(eq(loginLinks.hash, hash), within(loginLinks.expiresAt, valid)))
     .returning({ accountId: loginLinks.accountId });
   return link?.accountId;
 }

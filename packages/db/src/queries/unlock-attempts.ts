@@ -20,12 +20,14 @@ interface Guess {
   author: Author;
   handle: string;
   rule: { attempts: number; lockoutMs: number };
+  /** Whether a lock-out with this end holds now. */
+  isInForce(until: number): boolean;
 }
 
-async function count(db: Database, { author, handle, rule }: Guess): Promise<UnlockAttempt> {
+async function count(db: Database, { author, handle, rule, isInForce }: Guess): Promise<UnlockAttempt> {
   // Without the lock first, so that a blocked guesser costs no transaction.
   const { until } = onlyRow(await blockOf(db).execute({ handle }));
-  if (until !== null && until > author.now) return { allowed: false, blockedUntil: until };
+  if (until !== null && isInForce(until)) return { allowed: false, blockedUntil: until };
 
   return transactEvenWhenFull(db, async (tx) => {
     const agent = eq(agents.handle, handle);
@@ -36,7 +38,7 @@ async function count(db: Database, { author, handle, rule }: Guess): Promise<Unl
         .where(agent)
         .for("no key update"),
     );
-    if (blockedUntil !== null && blockedUntil > author.now) return { allowed: false, blockedUntil };
+    if (blockedUntil !== null && isInForce(blockedUntil)) return { allowed: false, blockedUntil };
 
     const unlockAttempts = (blockedUntil === null ? attempts : 0) + 1;
     const attemptsLeft = rule.attempts - unlockAttempts;

@@ -1,6 +1,7 @@
-import { and, eq, gt, lte, sql } from "drizzle-orm";
+import { and, eq, gt, lte, or, sql } from "drizzle-orm";
 import { type Database, perDatabase } from "../database.ts";
 import { vault } from "../schema/index.ts";
+import type { Span } from "./span.ts";
 
 export type VaultRow = typeof vault.$inferSelect;
 
@@ -36,6 +37,6 @@ export async function deleteVaultRow(db: Database, handle: string): Promise<void
   await db.delete(vault).where(eq(vault.handle, handle));
 }
 
-export async function sweepVault(db: Database, now: number): Promise<void> {
-  await db.delete(vault).where(lte(vault.locksAt, now));
+export async function sweepVault(db: Database, { after, upTo }: Span): Promise<void> {
+  await db.delete(vault).where(or(lte(vault.locksAt, after), gt(vault.locksAt, upTo)));
 }
