@@ -1,4 +1,6 @@
 // One life of Postgres inside PGlite, from its start to its end or its crash.
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import { PGlite, type postgresMod } from "@electric-sql/pglite";
 import { EmbeddedDisk } from "./embedded-disk.ts";
 import type { Reserve } from "./embedded-reserve.ts";
@@ -77,6 +79,8 @@ export async function startEngine(folder: string, reserve: Reserve, fsync: boole
     }
   }
 
+  // Postgres refuses to start on an empty one, which a power cut can leave. The folder's lock does its job.
+  await rm(join(folder, "postmaster.pid"), { force: true });
   const disk: EmbeddedDisk = new EmbeddedDisk(folder, reserve, guard);
   const startParams = [
     ...PGlite.defaultStartParams.filter((parameter) => parameter !== "-F"),

@@ -89,7 +89,7 @@ it("names a full disk for as long as the log cannot be written, and recovers by 
   await expect.poll(notes).toEqual(["before"]);
 });
 
-it("closes after a crash, without another write", async () => {
+it("closes after a crash without another write, and opens despite a half-written pid file", async () => {
   const crashed = connection;
   before("writeSync", "pg_wal", failWith("EIO"));
   expect(await codeOf(run("insert into notes values ('refused')"))).toBe("57P02");
@@ -97,6 +97,7 @@ it("closes after a crash, without another write", async () => {
   await crashed.close();
   expect(fs.writeSync).not.toHaveBeenCalled();
   mendDisk();
+  fs.truncateSync(join(folder, "postmaster.pid"));
   connection = await openEmbedded(folder);
   expect(await notes()).toEqual([]);
 });
