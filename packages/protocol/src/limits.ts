@@ -90,6 +90,8 @@ export const LIMITS = {
   ownShare: 0.1,
   /** An agent's open questions may take this many times its quota. */
   questionShare: 2,
+  /** So may its mail that waits for approval. */
+  heldShare: 2,
   /** The part of a mailbox, or of the strangers' share, from which the badge warns. */
   warningShare: 0.8,
 } as const;

@@ -324,6 +324,19 @@ describeOnBothDrivers("approvals", (driver) => {
     expect(await ask()).toEqual(expect.any(String));
   });
 
+  it("hold at most twice an agent's quota, until a request ends", async () => {
+    const alice = (await world.instance({ DEFAULT_QUOTA_BYTES: "50000" })).as(cast.alice);
+    const hold = (letter) => alice.trySend(cast.sibling, { body: letter.repeat(30_000) });
+    const { result } = await hold("a");
+    await hold("b");
+    expect((await hold("c")).error).toMatchObject({
+      code: "MAILBOX_FULL",
+      message: expect.stringContaining("waits for approval"),
+    });
+    await cast.person.ok("POST", `/approvals/${result.request_id}/reject`, {});
+    expect((await hold("c")).result.status).toBe("approval_required");
+  });
+
   it.each([
     [
       "NOT_ACCEPTED",

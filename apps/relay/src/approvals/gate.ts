@@ -14,6 +14,7 @@ import {
 import type { Caller } from "../http/authenticate.ts";
 import { notifyOwner } from "../push/notify.ts";
 import { author, type Relay } from "../relay.ts";
+import { vacuumAfterStoring } from "../retention/vacuum.ts";
 import { encodeHeld, openHeld, reviewKeyOf } from "./held-mail.ts";
 import { inTime, isDraft, lifetimeOf } from "./lifetimes.ts";
 import { approvalUrl } from "./present.ts";
@@ -46,6 +47,7 @@ export async function openRequest(
   by: Author,
   who: { handle: string; accountId: string; bridge?: string },
   { tool, digest, reviewerKey, ...upload }: Omit<MessageToHold, "tool"> & Pick<Approval, "tool">,
+  mostBytes = Number.POSITIVE_INFINITY,
 ): Promise<Held> {
   const { header } = upload.envelope;
   const expiresAt = by.now + lifetimeOf({ tool }, "pending");
@@ -54,13 +56,21 @@ export async function openRequest(
     inTime: inTime(by.now),
     counted: lately(by.now, HOUR),
     most: LIMITS.approvalsPerHour,
+    mostBytes,
     peers: recipientsOf(request),
   };
   const outcome = await relay.mailboxQueue.run([who.handle], () => openApproval(relay.db, by, request, cap));
+  if (outcome === "full") {
+    throw new MailError(
+      "MAILBOX_FULL",
+      "Your mail that waits for approval takes all the room that is kept for it, so this was neither held nor sent. Ask your user to decide those requests, send the approved ones, and try again.",
+    );
+  }
   if ("cappedSince" in outcome) {
     return { state: "rate_limited", retryAfter: secondsUntil(outcome.cappedSince + HOUR, by.now) };
   }
   const { approval, isNew } = outcome;
+  if (isNew) await vacuumAfterStoring(relay, request.held.length);
   if (isNew) await notifyOwner(relay, who.accountId, isDraft(approval) ? "draft" : "approval");
   return {
     state: "held",
@@ -76,5 +86,6 @@ export async function holdMessage(relay: Relay, caller: Caller, message: Message
     throw new MailError("VALIDATION_ERROR", "Your mail needs no approval. Send it again.");
   }
   requireReviewable(() => openHeld(relay, accountId, message.envelope, message.reviewerKey));
-  return openRequest(relay, author(relay, actor), { handle, accountId }, message);
+  const room = (caller.counters.quotaBytes ?? relay.settings.quotaBytes) * LIMITS.heldShare;
+  return openRequest(relay, author(relay, actor), { handle, accountId }, message, room);
 }

@@ -61,13 +61,22 @@ type NewApproval = Pick<
   bridge?: string;
 };
 
+interface ApprovalLimits {
+  inTime: Span;
+  counted: Span;
+  most: number;
+  /** For what the agent's open requests hold together. The first always fits. */
+  mostBytes: number;
+  peers: string[];
+}
+
 /** Or gives the open request for the same action, or else the time of the oldest of too many that were made in `counted`. */
 export function openApproval(
   db: Database,
   author: Author,
   request: NewApproval,
-  { inTime, counted, most, peers }: { inTime: Span; counted: Span; most: number; peers: string[] },
-): Promise<{ approval: Approval; isNew: boolean } | { cappedSince: number }> {
+  { inTime, counted, most, mostBytes, peers }: ApprovalLimits,
+): Promise<{ approval: Approval; isNew: boolean } | { cappedSince: number } | "full"> {
   const { handle, tool, digest } = request;
   return db.transaction(async (tx) => {
     await lockAsker(tx, request);
@@ -83,6 +92,13 @@ export function openApproval(
       .offset(most - 1)
       .limit(1);
     if (oldest) return { cappedSince: oldest.createdAt };
+    const { bytes } = onlyRow(
+      await tx
+        .select({ bytes: sql`coalesce(sum(length(${approvals.held})), 0)`.mapWith(Number) })
+        .from(approvals)
+        .where(and(of({ handle }), within(dueAt, inTime))),
+    );
+    if (bytes > 0 && bytes + request.held.length > mostBytes) return "full";
     const row = { ...request, state: "pending" as const, createdAt: author.now };
     const approval = onlyRow(await tx.insert(approvals).values(row).returning(withoutMessage));
     await appendAudit(tx, author, {

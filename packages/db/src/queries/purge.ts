@@ -111,7 +111,9 @@ export async function forgetIdempotencyRecords(db: Database, before: number, lim
 
 /** Lets Postgres use the room of deleted mail again. Returns how large those tables are. */
 export async function vacuumMail(db: Database): Promise<number> {
-  await db.execute(sql`vacuum (skip_locked, truncate false) ${messages}, ${attachments}`);
+  await db.execute(
+    sql`vacuum (skip_locked, truncate false) ${messages}, ${attachments}, agentmail.approvals`,
+  );
   const size = sql`pg_table_size('agentmail.messages') + pg_table_size('agentmail.attachments')`;
   return Number((await selectOne(db, { size })).size);
 }
