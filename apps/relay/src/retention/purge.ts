@@ -1,6 +1,8 @@
 import {
   type AuditPosition,
+  type Database,
   eraseDeleted,
+  evenWhenFull,
   expireCopies,
   findExpiredCopies,
   forgetApprovals,
@@ -75,29 +77,29 @@ async function expireAudit(relay: Relay, run: Run, now: number): Promise<void> {
   if (run.actor !== "admin" && last !== null && Math.abs(now - last) < DAY) return;
   let position: AuditPosition | undefined;
   await repeat(relay, run, async () => {
-    position = await forgetMessageEvents(db, now - settings.auditTtlMs, position);
+    position = await evenWhenFull(db, (on) => forgetMessageEvents(on, now - settings.auditTtlMs, position));
     return position !== undefined;
   });
-  if (!run.signal?.aborted) await recordChore(db, "audit", now);
+  if (!run.signal?.aborted) await evenWhenFull(db, (on) => recordChore(on, "audit", now));
 }
 
 async function expireRecords(relay: Relay, run: Run, now: number): Promise<void> {
   const { db } = relay;
   // A day late, so that a bridge still hears of a renewal at the last moment.
   const requests = { madeBefore: now - LIMITS.approvalLogDays * DAY, renewableBefore: now - DAY };
-  const batches = [
-    () => forgetIdempotencyRecords(db, now - LIMITS.idempotencyDays * DAY, BATCH),
-    () => forgetDeliveries(db, now - LIMITS.webhookLogDays * DAY, BATCH),
+  const batches: ((on: Database) => Promise<number>)[] = [
+    (on) => forgetIdempotencyRecords(on, now - LIMITS.idempotencyDays * DAY, BATCH),
+    (on) => forgetDeliveries(on, now - LIMITS.webhookLogDays * DAY, BATCH),
     () => settleOverdue(relay),
-    () => forgetApprovals(db, requests, BATCH),
-    () => forgetNotices(db, now - LIMITS.noticeDays * DAY, BATCH),
-    () => forgetRecentSends(db, now, LIMITS.loopMinutes * MINUTE, 10 * BATCH),
+    (on) => forgetApprovals(on, requests, BATCH),
+    (on) => forgetNotices(on, now - LIMITS.noticeDays * DAY, BATCH),
+    (on) => forgetRecentSends(on, now, LIMITS.loopMinutes * MINUTE, 10 * BATCH),
   ];
-  for (const batch of batches) await repeat(relay, run, batch);
-  await forgetCallsBefore(db, now - 10 * MINUTE);
+  for (const batch of batches) await repeat(relay, run, () => evenWhenFull(db, batch));
+  await evenWhenFull(db, (on) => forgetCallsBefore(on, now - 10 * MINUTE));
   // A day late, so that a spent challenge outlasts its expiry on a relay whose clock is behind.
-  await forgetExpiredTokens(db, now - DAY);
-  await forgetExpiredGrants(db, now - DAY);
+  await evenWhenFull(db, (on) => forgetExpiredTokens(on, now - DAY));
+  await evenWhenFull(db, (on) => forgetExpiredGrants(on, now - DAY));
   await expireAudit(relay, run, now);
 }
 
@@ -121,12 +123,13 @@ export async function purge(relay: Relay, run: Run): Promise<PurgeResponse> {
   await followSetBack(relay, now, ttl !== undefined);
   if (result.expired_copies + result.erased_messages > 0) relay.log.info("purge.done", result);
   if (run.signal?.aborted) return { ...result, warning, has_more: true };
-  await recordChore(db, "purge", relay.clock());
+  await evenWhenFull(db, (on) => recordChore(on, "purge", relay.clock()));
   return { ...result, warning };
 }
 
 /** The purge that runs by itself. */
 export async function purgeAndWarn(relay: Relay, signal: AbortSignal): Promise<void> {
+  await relay.storage.probe();
   await reportSilentBridges(relay);
   relay.log.standingWarning("purge.waiting", (await purge(relay, { actor: "relay", signal })).warning);
   relay.log.standingWarning("storage.near_budget", await storageWarning(relay));
