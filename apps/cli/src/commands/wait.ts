@@ -31,8 +31,8 @@ export async function wait(options: WaitOptions): Promise<void> {
     from: options.from,
     thread: options.thread,
     deadline: Date.now() + (seconds ?? Number.POSITIVE_INFINITY) * 1000,
-    onOutage: ({ code }: MailError) =>
-      printAside(`The relay at ${access.url} takes no wait (${code}). Trying again...`),
+    onOutage: ({ code, message }: MailError) =>
+      printAside(`The relay at ${access.url} takes no wait (${code}). ${message} Trying again...`),
     onRefusal(since: string) {
       if (since !== reported)
         printAside(`The mailbox has refused mail for lack of room since ${since}. Delete some to make room.`);

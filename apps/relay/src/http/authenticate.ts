@@ -1,16 +1,10 @@
 import { sameBytes, toUtf8 } from "@agentmail/crypto";
-import {
-  type ActingAgent,
-  findKeyHolder,
-  isRefusedStatement,
-  type KeyHolder,
-  recordKeyUse,
-} from "@agentmail/db";
+import { type ActingAgent, findKeyHolder, type KeyHolder, recordKeyUse } from "@agentmail/db";
 import type { Log } from "@agentmail/protocol";
 import { isUnexpired, MailError, MINUTE } from "@agentmail/protocol";
 import { isApiKey } from "../agents/api-key.ts";
 import { isAccessToken } from "../oauth/tokens.ts";
-import { isNewerSchema, newerSchema, requireKnownSchema } from "../operation/newer-schema.ts";
+import { checkedLookUp } from "../operation/newer-schema.ts";
 import type { Relay } from "../relay.ts";
 import { LIFE_MS } from "../sign-in/lifetimes.ts";
 import { hashSecret } from "../sign-in/secrets.ts";
@@ -87,17 +81,6 @@ function unauthorized(offered: string[], takesTokens: boolean): MailError {
   );
 }
 
-/** The look-up also counts the migrations. Where it finds nobody or fails, a newer schema may be the reason. */
-async function lookUpKey(relay: Relay, hash: Uint8Array): Promise<KeyHolder | undefined> {
-  const holder = await findKeyHolder(relay.db, hash).catch(async (error) => {
-    if (isRefusedStatement(error)) await requireKnownSchema(relay);
-    throw error;
-  });
-  if (!holder) await requireKnownSchema(relay);
-  else if (isNewerSchema(relay, holder.appliedMigrations)) throw newerSchema();
-  return holder;
-}
-
 /** Asks the database every time, so that a revocation holds on every relay at once. */
 export async function authenticate(
   relay: Relay,
@@ -109,7 +92,7 @@ export async function authenticate(
   if (!credential) throw unauthorized(offered, takesTokens);
   const hash = hashSecret(relay, credential);
   async function findHolder(): Promise<KeyHolder | undefined> {
-    const holder = await lookUpKey(relay, hash);
+    const holder = await checkedLookUp(relay, findKeyHolder(relay.db, hash));
     if (!holder || holder.expiresAt === null) return holder;
     return isUnexpired(holder.expiresAt, relay.clock(), LIFE_MS.accessToken) ? holder : undefined;
   }

@@ -11,7 +11,7 @@ const CHECKED_ELSEWHERE = /^\/v1\/(tools|post|approvals|bridge|health)(\/|$)/;
 /** The rest is the dashboard's files, the OpenAPI document and OAuth's discovery, which need no database. */
 const USES_DATABASE = /^\/(v1\/(?!openapi)|oauth\/(register|token|revoke)|metrics)/;
 
-export const newerSchema = () =>
+const newerSchema = () =>
   new MailError(
     "UNAVAILABLE",
     "A newer release has upgraded this relay's database, so this relay serves no more calls. No mail is lost. Try again shortly; if it lasts, the relay's operator has to upgrade the relay.",
@@ -19,7 +19,7 @@ export const newerSchema = () =>
   );
 
 /** Nothing is remembered, so the relay serves again if its database is restored. */
-export function isNewerSchema({ log }: Checked, migrations: number): boolean {
+function isNewerSchema({ log }: Checked, migrations: number): boolean {
   const isNewer = migrations > MIGRATIONS;
   const advice = `A newer release has upgraded the database (it has ${migrations} migrations, this release ${MIGRATIONS}), so this relay refuses all calls. Upgrade it.`;
   log.standingWarning("schema.newer", isNewer ? advice : undefined);
