@@ -276,10 +276,10 @@ describe.skipIf(!findDovecot()).each(SERVERS)(
       ]);
       expect(readFileSync(join(downloads, "photo (2).png")).equals(picture)).toBe(true);
       const noHandle = Object.assign(new Error("Too many open files"), { code: "EMFILE", syscall: "open" });
-      const writing = vi.spyOn(fs, "writeFile").mockRejectedValueOnce(noHandle);
+      const opening = vi.spyOn(fs, "open").mockRejectedValueOnce(noHandle);
       syncBuiltinESMExports();
       const { error } = await agent.call("save_attachment", { message_id: id, name: "photo.png" });
-      writing.mockRestore();
+      opening.mockRestore();
       syncBuiltinESMExports();
       expect([error.code, readdirSync(downloads).includes("photo.png")]).toEqual(["UNAVAILABLE", true]);
       await save(name);
