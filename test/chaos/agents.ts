@@ -67,7 +67,15 @@ async function send(run: Run, dice: Dice, agent: Agent, subject: string, peers: 
 /** Takes in all that has come since its cursor. */
 export async function catchUp({ ledger }: Run, agent: Agent): Promise<void> {
   for (let hasMore = true; hasMore; ) {
-    const page = await agent.call("wait_for_mail", { after: agent.cursor, timeout_seconds: 0 });
+    const page = await agent
+      .call("wait_for_mail", { after: agent.cursor, timeout_seconds: 0 })
+      .catch((error) => {
+        if (/ahead of your mailbox/.test(error.message))
+          ledger.problems.push(
+            `Mail that ${agent.handle} had seen is lost: its cursor is ahead of its mailbox.`,
+          );
+        throw error;
+      });
     for (const { id, subject } of page.messages) {
       const sighting = agent.seen.get(id) ?? { subject, announced: 0 };
       agent.seen.set(id, { ...sighting, announced: sighting.announced + 1 });
