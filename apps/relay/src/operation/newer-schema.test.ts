@@ -1,11 +1,13 @@
+import { PROTOCOL, wirePath } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { expect, it, onTestFinished } from "vitest";
 import { describeOnPostgres } from "../../../../test/support/databases.ts";
 import { ADMIN_TOKEN, useRelay } from "../../../../test/support/test-relay.ts";
 import { createApp } from "../app.ts";
+import { TOKEN_PREFIX } from "../bridges/pairing.ts";
 
 /** Middleware, fixed documents, the consent page, and the refusal of an older protocol. */
-const NEEDS_NO_DATABASE = /\*|^\/(oauth\/authorize|v1\/openapi|v1\/post\/:operation)/;
+const NEEDS_NO_DATABASE = /\*|^\/(oauth\/authorize|v1\/openapi|v1\/(post|bridge)\/:operation)/;
 
 describeOnPostgres("a relay whose database a newer release has migrated", () => {
   const world = useRelay("postgres");
@@ -29,14 +31,15 @@ describeOnPostgres("a relay whose database a newer release has migrated", () => 
       .map(({ method, path }) => [
         method === "ALL" ? "POST" : method,
         path
-          .replace(/:protocol[^/]*/, "v2")
+          .replace(/:protocol[^/]*/, `v${PROTOCOL}`)
           .replace(":handle", alice.handle)
           .replace(":id", id)
           .replace(/:\w+/, "whois"),
       ]);
     expect(routes.length).toBeGreaterThan(90);
-    for (const [method, path] of routes) {
-      const headers = { "x-api-key": alice.apiKey, cookie: person.cookie, authorization: ADMIN_TOKEN };
+    for (const [method, path] of [...routes, ["POST", wirePath("bridge", "pair")]]) {
+      const authorization = path.startsWith("/v1/bridge") ? `${TOKEN_PREFIX}unknown` : ADMIN_TOKEN;
+      const headers = { "x-api-key": alice.apiKey, cookie: person.cookie, authorization };
       const response = await world.request(path, {
         method,
         headers,
