@@ -69,8 +69,8 @@ describeOnBothDrivers("the relay's owner", (driver) => {
     expect((await peer.trySend(agent, large)).error.message).toContain("Send a smaller one");
     expect((await agent.send(agent, large))._inbox.warning).toContain("full");
     expect((await agent.trySend(agent, large)).error.code).toBe("MAILBOX_FULL");
-    await agent.send(peer, large);
-    expect((await agent.ok("get_sent")).messages).toHaveLength(1);
+    for (const _ of [1, 2]) await peer.ok("delete_message", { id: (await agent.send(peer, large)).id });
+    expect((await agent.ok("get_sent")).messages.filter(({ trimmed }) => trimmed)).toHaveLength(1);
     expect(
       (await owner.refused("PUT", `/relay/agents/${agent.handle}/limits`, { quota_bytes: 5 })).field,
     ).toBe("quota_bytes");
