@@ -21,6 +21,10 @@ import { useRelay } from "../support/test-relay.ts";
 
 const ENCRYPTION_KEY = recorded.encryption_key;
 
+/** The one answer that has changed on purpose: mail that was deleted unread used to stay `stored`. */
+for (const sent of recorded.calls.flatMap(({ reply }) => reply.result?.messages ?? []))
+  if (sent.status && sent.subject === "Deleted by one side") sent.status = "dropped";
+
 const SHAPE = sql`
   select concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default, collation_name) as part
     from information_schema.columns where table_schema = 'agentmail'
@@ -33,7 +37,7 @@ async function firstSchema(driver) {
   const connection = await openTestDatabase(driver);
   const script = `drop schema agentmail cascade; ${readFileSync("test/fixtures/first-schema.sql", "utf8")}`;
   const client = connection.db.$client;
-  await (driver === "pglite" ? client.exec(script) : client.unsafe(script).simple());
+  await (driver === "pglite" ? client.transaction((tx) => tx.exec(script)) : client.unsafe(script).simple());
   await migrate(connection.db, "migrations");
   return connection;
 }
