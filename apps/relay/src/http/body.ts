@@ -42,6 +42,9 @@ export function allowLargeBody(request: Request, sender: string): void {
   if (upload) upload.sender = sender;
 }
 
+/** Its share ends when the answer begins, so a stream must not keep such a body. */
+export const hasLargeBody = (request: Request) => uploads.get(request)?.claim !== undefined;
+
 const tooLarge = (limit: number) =>
   new MailError("MESSAGE_TOO_LARGE", `The request is over ${limit} bytes. Send less at a time.`);
 

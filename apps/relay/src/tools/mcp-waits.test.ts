@@ -79,4 +79,10 @@ describe("a request by hand", () => {
     expect(await post(wait({ progressToken: "x".repeat(256) }))).toContain("notifications/progress");
     expect(await post(wait({ progressToken: "x".repeat(257) }))).not.toContain("notifications/progress");
   });
+
+  it("gets no stream for a large request, which would stay in memory uncounted", async () => {
+    const padded = (length) => ({ ...wait({ progressToken: 1 }), id: "x".repeat(length) });
+    expect(await post(padded(16_000))).toContain("notifications/progress");
+    expect(JSON.parse(await post(padded(17_000))).result.content[0].text).toContain("cursor");
+  });
 });

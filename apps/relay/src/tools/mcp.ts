@@ -11,6 +11,7 @@ import {
 import { Hono } from "hono";
 import { grantOf } from "../bridges/calls.ts";
 import { authenticate, offersApiKey } from "../http/authenticate.ts";
+import { hasLargeBody } from "../http/body.ts";
 import { readJson } from "../http/read-json.ts";
 import { errorResponse } from "../http/responses.ts";
 import { challengeOf } from "../oauth/routes.ts";
@@ -156,7 +157,7 @@ export function mcpRoutes(relay: Relay): Hono {
     const held = { apiKeyId, call, waits, answer: await response.json() };
     const wantsProgress = takesStream && waits.some(({ progressToken }) => progressToken !== undefined);
     // Never on Workers, where a request's database goes with its answer.
-    if (sharedWaits && wantsProgress) return sharedWaits.stream(held);
+    if (sharedWaits && wantsProgress && !hasLargeBody(request)) return sharedWaits.stream(held);
     const answer = await (sharedWaits ?? new OpenWaits()).complete(held, request.signal);
     return onlyStream
       ? new Response([answer].flat().map(eventOf).join(""), { headers: STREAM_HEADERS })
