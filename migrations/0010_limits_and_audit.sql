@@ -20,7 +20,8 @@ CREATE TABLE "agentmail"."retention" (
 	"single" boolean PRIMARY KEY DEFAULT true NOT NULL,
 	"unread_ttl_ms" bigint,
 	"read_ttl_ms" bigint,
-	"shorter_since" timestamp with time zone,
+	"unread_shorter_since" timestamp with time zone,
+	"read_shorter_since" timestamp with time zone,
 	"applied_at" timestamp with time zone,
 	"paused_at" timestamp with time zone
 );

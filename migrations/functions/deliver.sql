@@ -241,8 +241,8 @@ BEGIN
       RETURNING message_id
     LOOP
       PERFORM agentmail.settle_message(v_answered, p_recipients[i]);
-      PERFORM agentmail.trim_sent(p_now, p_recipients[i]);
     END LOOP;
+    IF FOUND THEN PERFORM agentmail.trim_sent(p_now, p_recipients[i]); END IF;
   END LOOP;
 
   -- Writing to a stranger makes it a contact, and takes its earlier mail out of the strangers' share.

@@ -1,5 +1,6 @@
--- Deletes an agent's live copies, and returns how many there were. It locks the senders' mailboxes too, because a
--- message that its last recipient deletes starts to count against its sender.
+-- Deletes an agent's live copies, and returns how many went. It locks the senders' mailboxes too, because a
+-- message that its last recipient deletes starts to count against its sender. One large message can trim hundreds of
+-- small ones, so it stops once it has trimmed many: call it again for the rest.
 CREATE FUNCTION agentmail.discard_copies(
   p_actor text, p_now timestamptz, p_action text, p_handle text, p_ids uuid[], p_outgoing boolean,
   p_spares_read_since timestamptz
@@ -10,6 +11,7 @@ DECLARE
   v_copy record;
   v_from_stranger boolean;
   v_discarded integer := 0;
+  v_trimmed integer := 0;
   v_sender text;
   v_senders text[] := ARRAY(
     SELECT DISTINCT (SELECT sender FROM agentmail.copies WHERE message_id = id AND handle = p_handle AND NOT outgoing)
@@ -17,6 +19,7 @@ DECLARE
 BEGIN
   PERFORM FROM agentmail.mailboxes WHERE handle = ANY (v_senders || p_handle) ORDER BY handle FOR NO KEY UPDATE;
   FOREACH v_id IN ARRAY p_ids LOOP
+    v_sender := NULL;
     FOR v_copy IN
       SELECT outgoing, size, unread, sender, read_at, deleted_at FROM agentmail.copies
       WHERE message_id = v_id AND handle = p_handle
@@ -42,10 +45,11 @@ BEGIN
       INSERT INTO agentmail.audit_log (at, account_id, handle, actor, action, target)
         SELECT p_now, account_id, handle, p_actor, p_action, v_id::text FROM agentmail.agents WHERE handle = p_handle;
       v_discarded := v_discarded + 1;
+      IF NOT v_copy.outgoing THEN v_sender := v_copy.sender; END IF;
     END LOOP;
-  END LOOP;
-  FOREACH v_sender IN ARRAY array_remove(v_senders, NULL) LOOP
-    PERFORM agentmail.trim_sent(p_now, v_sender);
+    CONTINUE WHEN v_sender IS NULL;
+    v_trimmed := v_trimmed + agentmail.trim_sent(p_now, v_sender);
+    EXIT WHEN v_trimmed >= 100;
   END LOOP;
   RETURN v_discarded;
 END $$;

@@ -1,4 +1,4 @@
-import { deleteAgent } from "@agentmail/db";
+import { deleteAgent, expireCopies } from "@agentmail/db";
 import { DAY } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { expect, it } from "vitest";
@@ -114,6 +114,51 @@ describeOnBothDrivers("sent mail", (driver) => {
       await sendAndDiscard(alice, bob, mail);
     expect(sent).toBeGreaterThan(150);
     expect((await world.query(box))[0].stub_bytes).toBeLessThanOrEqual(1024 * 1024);
+  });
+
+  /** As if it had been sent so many times more, which would take long. */
+  async function multiply(id, times) {
+    await world.query(sql`with twins as (select gen_random_uuid() as twin, n from generate_series(1, ${times}::int) n),
+      stored as (
+        insert into agentmail.messages select twin, header, commitment, part_hashes, signature, summary, body
+        from twins, agentmail.messages where id = ${id}
+      ), filed as (
+        insert into agentmail.copies (message_id, handle, outgoing, seq, thread_id, sender, sealed_key, size, unread,
+          received_at, read_at, charge)
+        select twin, handle, true, seq + n, twin, sender, sealed_key, size, false, received_at, read_at, charge
+        from twins, agentmail.copies where message_id = ${id} and outgoing returning handle, size
+      )
+      update agentmail.mailboxes set last_seq = last_seq + ${times}, sent_bytes = sent_bytes + bytes,
+        kept_bytes = kept_bytes + bytes
+      from (select handle as owner, sum(size) as bytes from filed group by handle) added where handle = owner`);
+  }
+  const keptBy = async ({ handle }) => {
+    const [kept] = await world.query(sql`select kept_bytes::int as bytes,
+      (select count(*)::int from agentmail.copies where handle = ${handle} and charge = 'stub') as stubs
+      from agentmail.mailboxes where handle = ${handle}`);
+    return kept;
+  };
+
+  it("is trimmed in short steps when large messages go in bulk, and never left above the quota", async () => {
+    const [alice, bob] = await team("alice", "bob");
+    await multiply(await sendAndDiscard(alice, bob), 260);
+    const ids = [];
+    for (let sent = 0; sent < 2; sent++) ids.push((await alice.send(bob, { body: text(45_000) })).id);
+    const author = { actor: "relay", now: world.now };
+    const expired = { handle: bob.handle, outgoing: false, ids };
+    expect(await expireCopies(world.db, author, expired, { unreadBefore: 0, readBefore: 0 })).toBe(1);
+    await deleteAgent(world.db, author, bob.handle);
+    expect((await sentBy(alice, { limit: 2 })).map(({ status }) => status)).toEqual(["dropped", "dropped"]);
+    expect((await keptBy(alice)).bytes).toBeLessThanOrEqual(QUOTA);
+  });
+
+  it("catches up with a lowered quota over several calls, so that none of them is long", async () => {
+    const [alice, bob] = await team("alice", "bob");
+    await multiply(await sendAndDiscard(alice, bob), 800);
+    await sendAndDiscard(alice, bob);
+    expect((await keptBy(alice)).stubs).toBe(500);
+    await sendAndDiscard(alice, bob);
+    expect((await keptBy(alice)).bytes).toBeLessThanOrEqual(QUOTA);
   });
 
   it("takes no more of the disk when an agent writes to echo and deletes the answers without end", async () => {

@@ -35,19 +35,33 @@ export interface Expiry {
 const waitingSince = (since: number | null, now: number) =>
   since !== null && since <= now && now - since <= LONG_GAP + GRACE ? since : now;
 
-function agreeOnTtl(state: RetentionState, { now, wanted, isConfirmed }: Circumstances): Expiry {
-  const longest = {
-    unreadTtlMs: Math.max(wanted.unreadTtlMs, state.unreadTtlMs ?? 0),
-    readTtlMs: Math.max(wanted.readTtlMs, state.readTtlMs ?? 0),
-  };
-  const isShorter = longest.unreadTtlMs > wanted.unreadTtlMs || longest.readTtlMs > wanted.readTtlMs;
-  const shorterSince = waitingSince(state.shorterSince, now);
-  if (!isShorter || isConfirmed || now - shorterSince >= GRACE)
-    return { state: { ...state, ...wanted, shorterSince: null }, ttl: wanted };
+/** Each time to live is agreed by itself, because a relay may want one shorter and the other longer. */
+function agreeOnOne(
+  inForce: number | null,
+  since: number | null,
+  wanted: number,
+  circumstances: Circumstances,
+) {
+  const { now, isConfirmed } = circumstances;
+  const shorterSince = waitingSince(since, now);
+  return inForce === null || wanted >= inForce || isConfirmed || now - shorterSince >= GRACE
+    ? { ms: wanted, shorterSince: null }
+    : { ms: inForce, shorterSince };
+}
+
+function agreeOnTtl(state: RetentionState, circumstances: Circumstances): Expiry {
+  const { wanted } = circumstances;
+  const unread = agreeOnOne(state.unreadTtlMs, state.unreadShorterSince, wanted.unreadTtlMs, circumstances);
+  const read = agreeOnOne(state.readTtlMs, state.readShorterSince, wanted.readTtlMs, circumstances);
+  const ttl = { unreadTtlMs: unread.ms, readTtlMs: read.ms };
+  const waits = [unread.shorterSince, read.shorterSince].filter((since) => since !== null);
   return {
-    state: { ...state, ...longest, shorterSince },
-    ttl: longest,
-    warning: `Mail is still kept ${longest.unreadTtlMs / DAY} days unread and ${longest.readTtlMs / DAY} days read. This relay's shorter UNREAD_TTL_DAYS or READ_TTL_DAYS applies from ${formatTime(shorterSince + GRACE)}, unless a relay with the longer times runs before then.`,
+    state: { ...state, ...ttl, unreadShorterSince: unread.shorterSince, readShorterSince: read.shorterSince },
+    ttl,
+    warning:
+      waits.length > 0
+        ? `Mail is still kept ${unread.ms / DAY} days unread and ${read.ms / DAY} days read. This relay's shorter UNREAD_TTL_DAYS or READ_TTL_DAYS applies from ${formatTime(Math.min(...waits) + GRACE)}, unless a relay with the longer times runs before then.`
+        : undefined,
   };
 }
 

@@ -99,6 +99,16 @@ describeOnBothDrivers("retention", (driver) => {
     expect(await purge(hasty, { actor: "admin" })).toEqual({ expired_copies: 1, erased_messages: 0 });
   });
 
+  it("keeps the longer of each time when two relays each have one that is shorter", async () => {
+    const [alice, bob] = await world.agents("alice", "bob");
+    const { id } = await alice.send(bob);
+    const { relay: other } = await world.instance({ UNREAD_TTL_DAYS: "1", READ_TTL_DAYS: "90" });
+    for (let turn = 0; turn < 24; turn++) await purgeAfter(DAY / 4, turn % 2 ? other : world.relay);
+    expect(await inboxOf(bob)).toEqual([id]);
+    // The next test starts from the usual times.
+    await purge(world.relay, { actor: "admin" });
+  });
+
   it("leaves agents a day to read after a long gap, and again if the relay stopped before it was up", async () => {
     const [alice, bob] = await world.agents("alice", "bob");
     const [seen, ignored] = [(await alice.send(bob)).id, (await alice.send(bob)).id];

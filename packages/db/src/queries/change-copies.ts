@@ -24,7 +24,7 @@ interface Discarding extends Selection {
   sparesReadSince: string | null;
 }
 
-/** Deletes live copies and frees their quota. Returns how many there were. */
+/** Deletes live copies and frees their quota. Returns how many went, which may be only the first few. */
 export function discardCopies(db: Database, { actor, now }: Author, discarding: Discarding) {
   return callFunction<number>(db, "discard_copies", { actor, now: toTimestamp(now), ...discarding });
 }
@@ -69,5 +69,7 @@ export async function emptyMailbox(
       await last?.(tx);
       return true;
     });
+    // The embedded database runs on the relay's own thread, so other requests need a turn.
+    await new Promise((resolve) => setImmediate(resolve));
   }
 }

@@ -44,8 +44,9 @@ export const retention = agentmail.table("retention", {
   /** The times to live that are in force. */
   unreadTtlMs: bigint("unread_ttl_ms", { mode: "number" }),
   readTtlMs: bigint("read_ttl_ms", { mode: "number" }),
-  /** Since when every purge has asked for shorter ones. */
-  shorterSince: instant("shorter_since"),
+  /** Since when every purge has asked for a shorter one. */
+  unreadShorterSince: instant("unread_shorter_since"),
+  readShorterSince: instant("read_shorter_since"),
   /** The last purge that was allowed to expire anything. */
   appliedAt: instant("applied_at"),
   /** The first purge after a long gap. */
