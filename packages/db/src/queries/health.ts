@@ -6,7 +6,15 @@ export async function ping(db: Database): Promise<void> {
 }
 
 /** What is wrong with the store, one line each. It reads every copy, so it is not for the request path. */
-export async function findInconsistencies(db: Database): Promise<string[]> {
+export function findInconsistencies(db: Database): Promise<string[]> {
+  return db.transaction(async (tx) => {
+    // Postgres would spend seconds compiling a query that takes a tenth of one.
+    await tx.execute(sql`set local jit = off`);
+    return listProblems(tx);
+  });
+}
+
+async function listProblems(db: Database): Promise<string[]> {
   const rows = await db.select({ problem: sql<string>`problem` }).from(sql`(
     select 'the counters of ' || m.handle || ' differ from its copies' as problem
     from agentmail.mailboxes m,
