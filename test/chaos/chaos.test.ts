@@ -81,7 +81,7 @@ describeNeeding(needs, "chaos on Postgres and Dovecot", () => {
         `"${doubled.subject}" reached the sent mail of ${doubled.from} 2 times.`,
         `"${doubled.subject}" for ${doubled.to[0]} has another id than was acknowledged.`,
         `"${corrupted.subject}" for ${corrupted.to[0]} does not verify (SIGNATURE_INVALID).`,
-        "The doctor says: 1 inconsistent: the counters of writer-0 differ from its copies. Keep a backup, and report it.",
+        `The doctor says: The store is damaged: the text of the message ${corrupted.id} is not what was signed; the counters of writer-0 differ from its copies. Check the disk. Run agentmail backup to save what is left, and restore that or an earlier backup into a new database.`,
         `"${refusedIn.subject}" reached writer-0 before any approval.`,
         `"${refusedIn.subject}" reached the sent mail of ${refusedIn.from}, writer-0 without approval.`,
         `"${sentOut.subject}" reached ${sentOut.to[0]} 2 times.`,
