@@ -15,7 +15,11 @@ type Write = (chunk: Uint8Array) => Promise<unknown>;
 /** Resolves to what is wrong with the store, if anything is. */
 type Produce = (write: Write) => Promise<string | undefined>;
 
-const salvagePath = (path: string) => `${path}.salvaged`;
+/** An earlier salvage stays, because it may hold more. */
+function freeSalvagePath(path: string, number = 1): string {
+  const name = number === 1 ? `${path}.salvaged` : `${path}.salvaged-${number}`;
+  return existsSync(name) ? freeSalvagePath(path, number + 1) : name;
+}
 
 const fileFault = (verb: string, path: string) => (error: NodeJS.ErrnoException) => {
   throw refuse(
@@ -56,7 +60,7 @@ async function findSource(): Promise<{ database: string; stream: Produce }> {
 }
 
 /** Under another name until it is whole, so that a file with this name is always a complete backup. */
-async function intoFile(path: string, produce: Produce): ReturnType<Produce> {
+async function intoFile(path: string, salvagePath: string, produce: Produce): ReturnType<Produce> {
   if (existsSync(path)) throw refuse(`${path} exists, and a backup overwrites nothing. Choose another name.`);
   const partial = `${path}.${process.pid}.partial`;
   const failed = fileFault("write", path);
@@ -71,7 +75,7 @@ async function intoFile(path: string, produce: Produce): ReturnType<Produce> {
     const damage = await produce((chunk) => file.writeFile(chunk).catch(failed));
     await file.sync().catch(failed);
     await file.close();
-    const name = damage ? salvagePath(path) : path;
+    const name = damage ? salvagePath : path;
     // Takes the name first, in case another backup has finished meanwhile.
     await writeFile(name, "", { flag: "wx" }).catch(fileFault("write", name));
     await moveIntoPlace(partial, name).catch(failed);
@@ -95,6 +99,7 @@ export async function backup(path: string, options: { json?: boolean }): Promise
   // The write's own callback reports a fault.
   if (path === "-") process.stdout.removeAllListeners("error").on("error", () => {});
   const { database, stream } = await findSource();
+  const salvagePath = freeSalvagePath(path);
   let bytes = 0;
   const damage = await withProgress((report) => {
     const produce = (write: Write) =>
@@ -103,11 +108,11 @@ export async function backup(path: string, options: { json?: boolean }): Promise
         report(`Backing up: ${megabytes(bytes)}`);
         return write(chunk);
       });
-    return path === "-" ? produce(toStandardOutput) : intoFile(path, produce);
+    return path === "-" ? produce(toStandardOutput) : intoFile(path, salvagePath, produce);
   });
   if (damage) {
     throw new StartupError(
-      `The store is damaged, so this is no whole backup: ${damage}. What can still be read went to ${path === "-" ? "standard output" : salvagePath(path)}, and restore --salvage takes it. Keep your earlier backups and the damaged database, and check the disk.`,
+      `The store is damaged, so this is no whole backup: ${damage}. What can still be read went to ${path === "-" ? "standard output" : salvagePath}, and restore --salvage takes it. Keep your earlier backups and the damaged database, and check the disk.`,
     );
   }
   if (path === "-") return;
