@@ -1,8 +1,9 @@
 // An embedded database whose files were cut short or overwritten, and what can be saved of it.
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { appendFile, open } from "node:fs/promises";
 import { join } from "node:path";
+import { examineStore } from "@agentmail/db";
 import { openEmbedded } from "@agentmail/db/embedded";
 import { connectToPostgres } from "@agentmail/db/postgres";
 import { backUpDatabase, diagnoseDatabase, restoreBackup } from "@agentmail/relay/offline";
@@ -105,6 +106,54 @@ describeOnPostgres("a damaged store, saved", () => {
     expect(salvage).toMatchObject({ lost_files: count.lostFiles, remaining: null });
   });
 
+  it("notices an index that has missed a write, and the twin that it then lets in", async () => {
+    const folder = join(damaged("spent_ids_pkey", () => {}).DATA_DIR, "database");
+    const index = join(folder, whole.files.spent_ids_pkey);
+    async function examineAfter(statement) {
+      const { db, close } = await openEmbedded(folder, { durable: false });
+      await db.execute(sql.raw(statement));
+      return (await examineStore(db).finally(close)).problems;
+    }
+    const insert = `insert into agentmail.spent_ids values ('${randomUUID()}')`;
+    const atOdds = ["the table spent_ids or one of its indexes has lost rows"];
+    const stale = readFileSync(index);
+    expect(await examineAfter(insert)).toEqual([]);
+    writeFileSync(index, stale);
+    expect(await examineAfter("analyze agentmail.spent_ids")).toEqual(atOdds);
+    expect(await examineAfter(insert)).toEqual(atOdds);
+  });
+
+  it("notices twins that are both in a unique index", async () => {
+    const { db, close } = connectToPostgres(await createPostgresDatabase());
+    onTestFinished(close);
+    const setUnique = (isUnique) =>
+      db.execute(
+        sql`update pg_index set indisunique = ${isUnique} where indrelid = 'agentmail.spent_ids'::regclass`,
+      );
+    await setUnique(false);
+    await db.execute(
+      sql`insert into agentmail.spent_ids select ${randomUUID()}::uuid from generate_series(1, 2)`,
+    );
+    await setUnique(true);
+    expect((await examineStore(db)).problems).toEqual([expect.stringContaining("the table spent_ids")]);
+  });
+
+  it("backs up a whole store on a Postgres that has no room for temporary files", async () => {
+    const DATABASE_URL = await createPostgresDatabase();
+    const { db, close } = connectToPostgres(DATABASE_URL);
+    onTestFinished(close);
+    await world.instance({}, { db });
+    await db.execute(sql`
+      with made as (insert into agentmail.messages
+        select gen_random_uuid(), '', '', sha256('') || sha256(''), '', '', '' from generate_series(1, 5000) returning id)
+      insert into agentmail.copies (message_id, handle, outgoing, seq, thread_id, sender, sealed_key, size, unread, received_at, deleted_at)
+        select id, 'echo', false, 1, id, 'echo', 'key', 0, false, now(), now() from made`);
+    await db.execute(sql`analyze agentmail.messages, agentmail.copies`);
+    for (const setting of ["work_mem = '64kB'", "temp_file_limit = 0"])
+      await db.execute(sql.raw(`alter database ${new URL(DATABASE_URL).pathname.slice(1)} set ${setting}`));
+    expect(await backUpDatabase({ DATABASE_URL }, async () => {})).toBeUndefined();
+  });
+
   it("fails the doctor and the backup of a running relay, and no file passes for a whole backup", async () => {
     const env = damaged("messages values", cutInHalf);
     expect(await diagnoseDatabase(env)).toContainEqual(
@@ -120,6 +169,11 @@ describeOnPostgres("a damaged store, saved", () => {
       stderr: unreadable,
     });
     expect(readdirSync(folder)).toEqual(["mail.salvaged"]);
+    expect(await agentmail(["backup", join(folder, "mail")], env)).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/cannot be read.*mail\.salvaged-2/),
+    });
+    expect(readdirSync(folder)).toEqual(["mail.salvaged", "mail.salvaged-2"]);
     expect(await agentmail(["restore", "--check", join(folder, "mail.salvaged")], env)).toMatchObject({
       status: 1,
       stderr: expect.stringContaining("--salvage"),

@@ -52,6 +52,13 @@ async function findOrphans(db: Database, tables: Table[], pause?: Pause): Promis
   return problems;
 }
 
+/** Its joins would otherwise spill into temporary files, and a database is often backed up because its disk is full. */
+const compareInMemory = (db: Database) =>
+  db.transaction(async (tx) => {
+    await tx.execute(sql`set local work_mem = '64MB'`);
+    return findInconsistencies(tx);
+  });
+
 /** What is wrong with rows that can be read. It needs this release's schema. */
 export async function findWrongRows(db: Database, pause?: Pause): Promise<string[]> {
   const tables = await listTables(db);
@@ -62,7 +69,7 @@ export async function findWrongRows(db: Database, pause?: Pause): Promise<string
   }
   return [
     ...altered.flat().map((part) => `${part} is not what was signed`),
-    ...(await findInconsistencies(db).catch(ifDamaged(["the counters cannot be compared with their rows"]))),
+    ...(await compareInMemory(db).catch(ifDamaged(["the counters cannot be compared with their rows"]))),
   ];
 }
 

@@ -27,14 +27,16 @@ const ONLY_INDEX_SCANS = sql`select set_config(name, 'off', true) from unnest(
 
 function agreesWithTable(db: Database, index: Index): Promise<boolean> {
   const [table, keys, condition] = [qualified(index.table), sql.raw(index.keys), sql.raw(index.condition)];
-  const keyed = sql`filter (where ${condition} and row(${keys}) is not null)`;
-  const hasNoTwins = index.isUnique ? sql`count(*) ${keyed} = count(distinct (${keys})) ${keyed}` : sql`true`;
+  // Twins are neighbours in the index. Counting distinct keys would sort them, which a full disk has no room for.
+  const isTwin = index.isUnique
+    ? sql`row(${keys}) is not null and row(${keys}) = lag(row(${keys})) over (order by ${keys})`
+    : sql`false`;
   return db.transaction(async (tx) => {
     await tx.execute(ONLY_INDEX_SCANS);
-    // One statement, so that both counts are of one moment. The outer one has no clause that an index could serve.
-    const query = sql`select ${hasNoTwins} and count(*) filter (where ${condition}) =
-        (select count(*) from (select from ${table} where ${condition} order by ${keys} offset 0) by_index) as agrees
-      from ${table}`;
+    // One statement, so that both counts are of one moment. The first has no clause that an index could serve.
+    const query = sql`select (select count(*) filter (where ${condition}) from ${table}) = count(*)
+        and bool_or(is_twin) is not true as agrees
+      from (select ${isTwin} as is_twin from ${table} where ${condition} order by ${keys} offset 0) by_index`;
     return onlyRow(await rowsOf<{ agrees: boolean }>(tx, query)).agrees;
   });
 }

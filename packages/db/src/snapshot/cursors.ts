@@ -91,6 +91,8 @@ export async function inSnapshotTransaction<Result>(
       // A host's limits are meant for short transactions.
       await tx.execute(sql`set local statement_timeout = 0`);
       await tx.execute(sql`set local idle_in_transaction_session_timeout = 0`);
+      // A fetch that outgrows this goes to a temporary file, which a full disk has no room for.
+      await tx.execute(sql`set local work_mem = '64MB'`);
       // Before the first read fixes the moment: a table that a migration rewrote after it would look empty.
       await tx.execute(sql`lock table ${sql.join(locked.map(qualified), sql`, `)} in access share mode`);
       const snapshot = await declareCursors(tx, tx, "without hold", unreadable);
