@@ -62,4 +62,13 @@ describeOnBothDrivers("an account's activity", (driver) => {
     expect(await pagesOf("contacts")).toEqual([50, 50, 50, 30]);
     expect(await pagesOf("account")).toEqual([0, 0, 3]);
   });
+
+  it("has nothing of another account whose id ends alike, and so has the same tag in the index", async () => {
+    const person = await world.person("tagged");
+    const lookalike = `00000000-0000-4000-8000-0000${person.id.slice(-8)}`;
+    await world.query(sql`insert into agentmail.audit_log (at, account_id, actor, action, target)
+      values (now(), ${lookalike}, 'admin', 'alias.save', 'theirs'), (now(), ${person.id}, 'admin', 'alias.save', 'mine')`);
+    const { entries } = await person.ok("GET", "/activity");
+    expect(entries.filter(({ action }) => action === "alias.save")).toMatchObject([{ target: "mine" }]);
+  });
 });
