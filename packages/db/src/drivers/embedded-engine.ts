@@ -69,7 +69,9 @@ export async function startEngine(folder: string, reserve: Reserve, fsync: boole
         try {
           return enter(argument);
         } catch (error) {
-          if ((error as { status?: number }).status === STATEMENT_FAILED) throw error;
+          // Nothing recovers from a second error, such as one while the first is rolled back.
+          const isFirst = name === "_PostgresMainLoopOnce";
+          if (isFirst && (error as { status?: number }).status === STATEMENT_FAILED) throw error;
           crash = failure(disk.wasFull, error);
           disk.abandon();
           throw crash;

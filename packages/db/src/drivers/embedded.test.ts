@@ -89,6 +89,19 @@ it("names a full disk for as long as the log cannot be written, and recovers by 
   await expect.poll(notes).toEqual(["before"]);
 });
 
+it("names a full disk when the rollback fails on it too, as a backup's does, and carries on", async () => {
+  await run("insert into notes values ('before')");
+  fs.mkdirSync(join(folder, "base/pgsql_tmp"), { recursive: true });
+  before("writeSync", "base/pgsql_tmp", failWith("ENOSPC"));
+  const held = connection.db.transaction((tx) =>
+    tx.execute(
+      sql`declare large cursor with hold for select repeat('x', 1000) from generate_series(1, 10000)`,
+    ),
+  );
+  expect(await codeOf(held)).toBe("53100");
+  expect(await notes()).toEqual(["before"]);
+});
+
 it("closes after a crash without another write, and opens despite a half-written pid file", async () => {
   const crashed = connection;
   before("writeSync", "pg_wal", failWith("EIO"));
