@@ -1,40 +1,11 @@
-import {
-  and,
-  desc,
-  eq,
-  getTableColumns,
-  gt,
-  inArray,
-  isNotNull,
-  isNull,
-  lt,
-  lte,
-  ne,
-  or,
-  type SQL,
-  sql,
-} from "drizzle-orm";
-import { type Database, onlyRow, perDatabase } from "../database.ts";
-import { toTimestamp } from "../schema/columns.ts";
-import { agents, approvals, mailboxes, messages } from "../schema/index.ts";
+// Opens an approval request, takes it from state to state, and forgets it.
+import { and, desc, eq, inArray, isNull, lt, or, sql } from "drizzle-orm";
+import { type Database, onlyRow } from "../database.ts";
+import { agents, approvals, mailboxes } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 import { lockMailbox } from "./change-copies.ts";
+import { type Approval, askedBy, selectApprovals, withoutMessage } from "./read-approvals.ts";
 import { type Span, within } from "./span.ts";
-
-const { held: _held, ...withoutMessage } = getTableColumns(approvals);
-
-export type Approval = Omit<typeof approvals.$inferSelect, "held">;
-
-/** An agent's requests, or an account's. */
-export type Requester = { handle: string } | { accountId: string };
-
-const of = (who: Requester) =>
-  "handle" in who ? eq(approvals.handle, who.handle) : eq(approvals.accountId, who.accountId);
-const select = (db: Database, condition: SQL | undefined) =>
-  db.select(withoutMessage).from(approvals).where(condition);
-const isPending = (who: Requester, inTime: Span) =>
-  and(of(who), eq(approvals.state, "pending"), within(approvals.dueAt, inTime));
-const isOverdue = ({ after, upTo }: Span) => or(lte(approvals.dueAt, after), gt(approvals.dueAt, upTo));
 
 type Asker = Pick<Approval, "handle" | "accountId"> & { bridge?: string | null };
 
@@ -81,8 +52,8 @@ export function openApproval(
   return db.transaction(async (tx) => {
     await lockAsker(tx, request);
     const { createdAt, dueAt } = approvals;
-    const alike = and(of({ handle }), eq(approvals.tool, tool));
-    const [same] = await select(tx, and(alike, eq(approvals.digest, digest), within(dueAt, inTime)));
+    const alike = and(askedBy({ handle }), eq(approvals.tool, tool));
+    const [same] = await selectApprovals(tx, and(alike, eq(approvals.digest, digest), within(dueAt, inTime)));
     if (same) return { approval: same, isNew: false };
     const [oldest] = await tx
       .select({ createdAt })
@@ -96,7 +67,7 @@ export function openApproval(
       await tx
         .select({ bytes: sql`coalesce(sum(length(${approvals.held})), 0)`.mapWith(Number) })
         .from(approvals)
-        .where(and(of({ handle }), within(dueAt, inTime))),
+        .where(and(askedBy({ handle }), within(dueAt, inTime))),
     );
     if (bytes > 0 && bytes + request.held.length > mostBytes) return "full";
     const row = { ...request, state: "pending" as const, createdAt: author.now };
@@ -109,22 +80,6 @@ export function openApproval(
     });
     return { approval, isNew: true };
   });
-}
-
-export async function findApproval(db: Database, who: Requester, id: string): Promise<Approval | undefined> {
-  return (await select(db, and(of(who), eq(approvals.id, id))))[0];
-}
-
-/** Those of `ids` that the bridge would carry out. */
-export function findBridgesApprovals(db: Database, bridge: string, ids: string[]): Promise<Approval[]> {
-  return select(db, and(eq(approvals.bridge, bridge), inArray(approvals.id, ids)));
-}
-
-/** Null once the request is over. */
-export async function fetchHeld(db: Database, id: string): Promise<Uint8Array | null> {
-  return (
-    (await db.select({ held: approvals.held }).from(approvals).where(eq(approvals.id, id)))[0]?.held ?? null
-  );
 }
 
 export interface ApprovalStep extends Partial<Pick<Approval, "verdict" | "renewableUntil">> {
@@ -186,72 +141,11 @@ export function markRenewed(db: Database, author: Author, approval: Approval): P
   });
 }
 
-/** Of a renewed draft, the id of the next request for the same action. */
-export async function findRenewal(db: Database, { handle, tool, digest, createdAt, renewedAt }: Approval) {
-  if (renewedAt === null) return undefined;
-  const same = and(of({ handle }), eq(approvals.tool, tool), eq(approvals.digest, digest));
-  const since = gt(approvals.createdAt, createdAt);
-  return (await select(db, and(same, since)).orderBy(approvals.createdAt).limit(1))[0]?.id;
-}
-
 export async function markHeard(db: Database, { id, state }: Approval): Promise<void> {
   await db
     .update(approvals)
     .set({ unheard: false })
     .where(and(eq(approvals.id, id), eq(approvals.state, state)));
-}
-
-/** Oldest first: those numbered after `after`, or without it the unheard ones that were `made` lately. */
-export function listDecisions(
-  db: Database,
-  handle: string,
-  { after, made, upTo, limit }: { after?: number; made: Span; upTo?: number; limit: number },
-) {
-  const { id, state, seq, unheard, decidedAt } = approvals;
-  const wanted = after === undefined ? and(sql`${unheard}`, within(decidedAt, made)) : gt(seq, after);
-  return db
-    .select({ id, state, seq: sql`${seq}`.mapWith(Number) })
-    .from(approvals)
-    .where(and(of({ handle }), wanted, upTo === undefined ? undefined : lte(seq, upTo)))
-    .orderBy(seq)
-    .limit(limit);
-}
-
-export function countPending(db: Database, accountId: string, inTime: Span): Promise<number> {
-  return db.$count(approvals, isPending({ accountId }, inTime));
-}
-
-export async function listApprovals(db: Database, who: Requester, inTime: Span, limit: number) {
-  const isOver = or(ne(approvals.state, "pending"), isOverdue(inTime));
-  return {
-    pending: await select(db, isPending(who, inTime)).orderBy(approvals.createdAt).limit(limit),
-    recent: await select(db, and(of(who), isOver))
-      .orderBy(desc(approvals.createdAt))
-      .limit(limit),
-  };
-}
-
-/** Of one requester, or of all. */
-export function findOverdue(db: Database, inTime: Span, limit: number, who?: Requester): Promise<Approval[]> {
-  return select(db, and(who && of(who), isNotNull(approvals.dueAt), isOverdue(inTime))).limit(limit);
-}
-
-const anyOverdue = perDatabase((db) =>
-  db
-    .select({ id: approvals.id })
-    .from(approvals)
-    .where(and(eq(approvals.handle, sql.placeholder("handle")), lte(approvals.dueAt, sql.placeholder("now"))))
-    .limit(1)
-    .prepare("any_overdue"),
-);
-
-/** Whether one of an agent's approval requests has run out. Every wait of a gated agent asks, so it is narrow. */
-export async function hasOverdue(db: Database, handle: string, now: number): Promise<boolean> {
-  return (await anyOverdue(db).execute({ handle, now: toTimestamp(now) })).length > 0;
-}
-
-export async function isMessageStored(db: Database, id: string): Promise<boolean> {
-  return (await db.$count(messages, eq(messages.id, id))) > 0;
 }
 
 /** Returns how many it removed. */
