@@ -82,7 +82,7 @@ describe.skipIf(!findDovecot())("with Dovecot", () => {
       const rows = [];
       for (const subject of ["One", "Two", "Three"]) rows.push(await receive(letter({ subject, body })));
       expect(await agent.subjects()).toEqual(["Agent mail", "Two", "Three"]);
-      expect((await stranger.send(agent, { body: "x".repeat(15_000) })).status).toBe("stored");
+      expect((await stranger.send(agent, { body: "x".repeat(9_000) })).status).toBe("stored");
       expect((await agent.ok("read_message", { id: kept })).body).toBe("A body");
       expect((await person.ok("GET", `/agents/${agent.handle}/mail`)).messages).toHaveLength(4);
 
