@@ -70,7 +70,8 @@ describeOnBothDrivers("the relay's owner", (driver) => {
     expect((await agent.send(agent, large))._inbox.warning).toContain("full");
     expect((await agent.trySend(agent, large)).error.code).toBe("MAILBOX_FULL");
     for (const _ of [1, 2]) await peer.ok("delete_message", { id: (await agent.send(peer, large)).id });
-    expect((await agent.ok("get_sent")).messages.filter(({ trimmed }) => trimmed)).toHaveLength(1);
+    const { messages } = await agent.ok("get_sent", { limit: 2 });
+    expect(messages.map(({ trimmed }) => trimmed)).toEqual([undefined, true]);
     expect(
       (await owner.refused("PUT", `/relay/agents/${agent.handle}/limits`, { quota_bytes: 5 })).field,
     ).toBe("quota_bytes");
