@@ -46,12 +46,14 @@ export const argumentsOf = ({ to, subject, body, attachment }: Letter) => ({
   attachments: attachment ? [{ name: "note.txt", text: attachment }] : [],
 });
 
-async function send(run: Run, dice: Dice, agent: Agent, subject: string, peers: Agent[]): Promise<void> {
+async function send(run: Run, dice: Dice, agent: Agent, name: string, peers: Agent[]): Promise<void> {
+  const givesUp = dice.chance(0.1);
+  // The faults withhold the answers to notes, so that a retry is sure to follow.
+  const subject = `${givesUp ? "Aside" : "Note"} ${name}`;
   const letter = writeLetter(run, dice, {
     ...{ subject, route: "agents", from: agent.handle, to: someOf(dice, peers), fate: "in doubt" },
     attachment: dice.chance(0.1) ? `Enclosed with ${subject}` : undefined,
   });
-  const givesUp = dice.chance(0.1);
   try {
     const sent = await (givesUp ? agent.once : agent.call)("send_message", argumentsOf(letter));
     if (sent.status !== "stored") throw new Error(`"${subject}" is ${sent.status}.`);
@@ -116,7 +118,7 @@ export async function correspond(run: Run, agent: Agent, peers: Agent[]): Promis
   const dice = run.dice(agent.handle);
   const until = Date.now() + run.seconds * 1_000;
   for (let step = 0; run.isStormy && step < MOST_STEPS; step++) {
-    if (dice.chance(0.6)) await send(run, dice, agent, `Note ${step} of ${agent.handle}`, peers);
+    if (dice.chance(0.6)) await send(run, dice, agent, `${step} of ${agent.handle}`, peers);
     else await attendToMail(run, dice, agent);
     // A run that is over its time needs only enough mail for the remaining faults to strike at.
     const pace = Date.now() > until ? 3 : 1;

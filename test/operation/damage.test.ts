@@ -145,11 +145,12 @@ describeOnPostgres("a damaged store, saved", () => {
     await world.instance({}, { db });
     await db.execute(sql`
       with made as (insert into agentmail.messages
-        select gen_random_uuid(), '', '', sha256('') || sha256(''), '', '', '' from generate_series(1, 5000) returning id)
+        select gen_random_uuid(), '', '', sha256('') || sha256(''), '', '', '' from generate_series(1, 20000) returning id)
       insert into agentmail.copies (message_id, handle, outgoing, seq, thread_id, sender, sealed_key, size, unread, received_at, deleted_at)
         select id, 'echo', false, 1, id, 'echo', 'key', 0, false, now(), now() from made`);
-    await db.execute(sql`analyze agentmail.messages, agentmail.copies`);
-    for (const setting of ["work_mem = '64kB'", "temp_file_limit = 0"])
+    // The catalogue too, or its plans would depend on when autovacuum came by.
+    await db.execute(sql`analyze`);
+    for (const setting of ["work_mem = '256kB'", "temp_file_limit = 0"])
       await db.execute(sql.raw(`alter database ${new URL(DATABASE_URL).pathname.slice(1)} set ${setting}`));
     expect(await backUpDatabase({ DATABASE_URL }, async () => {})).toBeUndefined();
   });
