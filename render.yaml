@@ -27,6 +27,9 @@ services:
         value: True-Client-IP
       - key: STORAGE_BUDGET_BYTES
         value: "1000000000"
+      # The owner's usual 1 GiB a mailbox would not fit on this disk.
+      - key: DEFAULT_QUOTA_BYTES
+        value: "67108864"
 
 databases:
   - name: agentmail-db

@@ -11,6 +11,7 @@ import {
   type LoginLinkResponse,
   type NewAgentResponse,
   newKeys,
+  type SignInState,
 } from "@agentmail/protocol";
 import postgres from "postgres";
 import * as z from "zod";
@@ -147,7 +148,8 @@ async function measureWorker(databaseUrl: string, undo: Undo): Promise<void> {
     (await post(`${url}/v1/sign-in/link`, {}, { token })).headers.get("set-cookie")?.split(";")[0] ?? "";
   const [handle, passphrase, keyring] = ["guarded", "a passphrase", createKeyring(nodePrimitives)];
   const wrapped_keyring = await wrapWithPassphrase(nodePrimitives, wasmArgon2id, passphrase, handle, keyring);
-  const keys = z.encode(newKeys, { epoch: publishEpoch(handle, keyring), wrapped_keyring });
+  const { relay_id: relay } = (await (await fetch(`${url}/v1/sign-in`)).json()) as SignInState;
+  const keys = z.encode(newKeys, { epoch: publishEpoch({ handle, relay }, keyring), wrapped_keyring });
   const { api_key } = await created<IssuedApiKey>(
     post(`${url}/v1/account/agents`, { cookie }, { handle, keys }),
   );

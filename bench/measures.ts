@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+
 /** Flags that make a Node process print its peak resident memory as it ends. */
 export const REPORT_MEMORY = [
   "--import",
@@ -19,3 +21,6 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   await work();
   return performance.now() - start;
 }
+
+export const megabytes = (pid: number, field: "VmHWM" | "VmRSS") =>
+  Math.round(Number(readFileSync(`/proc/${pid}/status`, "utf8").match(`${field}:\\s+(\\d+)`)?.[1]) / 977);

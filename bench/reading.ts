@@ -1,7 +1,7 @@
 // How fast the bridge's isolated reader gets through ordinary mail, and the guard and the masker after it.
-import { createGuard } from "@agentmail/bridge/pipeline/guard";
-import { isolatedReader } from "@agentmail/bridge/pipeline/isolated-reader";
-import { createMasker } from "@agentmail/bridge/pipeline/masker";
+import { createGuard } from "@agentmail/reader/guard";
+import { isolatedReader } from "@agentmail/reader/isolated-reader";
+import { createMasker } from "@agentmail/reader/masker";
 import { sampleMail } from "./sample-mail.ts";
 
 const MESSAGES = 20_000;

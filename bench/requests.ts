@@ -1,10 +1,11 @@
 // What oversized and unfinished requests cost a relay with a 256 MB heap, and what another account's calls take meanwhile.
 // It reads /proc, so it needs Linux.
+
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { LIMITS, wirePath } from "@agentmail/protocol";
-import { median, timed } from "./measures.ts";
+import { median, megabytes, timed } from "./measures.ts";
 import { onPostgres } from "./on-postgres.ts";
 import { benchSettings, createAgents, startMeasuredRelay } from "./relay.ts";
 
@@ -39,9 +40,6 @@ const OVERSIZED: Record<string, [path: string, body: string]> = {
   "icons in MCP's initialize": ["/mcp", icons(ROOM)],
   "1,900 such icons": ["/mcp", icons(5_700)],
 };
-
-const megabytes = (pid: number, field: "VmHWM" | "VmRSS") =>
-  Math.round(Number(readFileSync(`/proc/${pid}/status`, "utf8").match(`${field}:\\s+(\\d+)`)?.[1]) / 977);
 
 /** Linux counts it in hundredths of a second. */
 function cpuMs(pid: number): number {

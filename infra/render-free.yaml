@@ -26,6 +26,11 @@ services:
       # Beyond this, Supabase's free plan turns read-only.
       - key: STORAGE_BUDGET_BYTES
         value: "500000000"
+      # The owner's usual 1 GiB a mailbox would not fit. Five agents' received and sent mail stays under 340 MB.
+      - key: DEFAULT_QUOTA_BYTES
+        value: "33554432"
+      - key: DAILY_SEND_LIMIT
+        value: "500"
       # Otherwise the audit log's rows about single messages would fill that in the end.
       - key: AUDIT_TTL_DAYS
         value: "90"

@@ -1,8 +1,9 @@
-// Bundles the command and the dashboard into dist/.
+// Bundles the command, the library and the dashboard into dist/.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { build as buildPage } from "vite";
+import { buildClient } from "./build-client.mjs";
 
 const DASHBOARD = "apps/dashboard";
 
@@ -23,8 +24,9 @@ const zodInEnglish = {
 const { metafile } = await build({
   entryPoints: {
     agentmail: "apps/cli/src/main.ts",
+    command: "apps/cli/src/command.ts",
     "argon2-worker": "apps/relay/src/node/argon2-worker.ts",
-    "reader-worker": "apps/bridge/src/pipeline/reader-worker.ts",
+    "reader-worker": "packages/reader/src/reader-worker.ts",
   },
   outdir: "dist",
   bundle: true,
@@ -43,7 +45,7 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
-const inputs = Object.keys(metafile.inputs);
+const inputs = [...Object.keys(metafile.inputs), ...(await buildClient([zodInEnglish]))];
 /** @returns {import("vite").Plugin} */
 const recordInputs = () => ({
   name: "record-inputs",

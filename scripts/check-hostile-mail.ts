@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { printLines, printTable } from "../apps/cli/src/terminal.ts";
+import { printLines, printTable } from "../apps/cli/src/terminal/print.ts";
 import { openBridgeRig } from "../test/support/bridge-rig.ts";
 import { HOSTILE_MAILS } from "../test/support/hostile-mails.ts";
 import { startRelay } from "../test/support/processes.ts";

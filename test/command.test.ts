@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { agentmail, createAgentByCommand, relayEnvironment, startRelay } from "./support/built-relay.ts";
 import { scratchFolder } from "./support/databases.ts";
+import { runAsProcess, runCommand } from "./support/in-process.ts";
 import { freePort } from "./support/postgres-server.ts";
 
 const ADMIN_TOKEN = "an admin token for the tests";
@@ -75,7 +76,7 @@ it("sends, lists and reads", async () => {
   const sent = await agentmail(["send", "bob", "Two\nlines", "-s", "Hello"], shared.first);
   const [, id] = /^Sent (\S+) to bob@agentmail\.\n$/.exec(sent.stdout);
   expect((await agentmail(["inbox"], shared.bob)).stdout).toMatch(
-    new RegExp(`^${id} .* unread +my-agent@agentmail +Hello$`, "m"),
+    new RegExp(`^${id} .* unread +mail +1 kB +my-agent@agentmail +Hello$`, "m"),
   );
   expect((await agentmail(["read", id], shared.bob)).stdout).toMatch(
     /^From: +my-agent@agentmail .*Subject: Hello\n\nTwo\nlines\n$/s,
@@ -89,7 +90,12 @@ it("sends, lists and reads", async () => {
 
 it("carries a longest body from standard input to one whole result", async () => {
   const body = "😀".repeat(16_000);
-  expect(await bodyReceived(await json(["send", "bob", "-", "-s", "Long"], shared.first, body))).toBe(body);
+  const sent = await runAsProcess(["send", "bob", "-", "-s", "Long", "--json"], {
+    env: shared.first,
+    input: body,
+  });
+  const read = await runAsProcess(["read", JSON.parse(sent.stdout).id, "--json"], { env: shared.bob });
+  expect(JSON.parse(read.stdout).body).toBe(body);
   expect((await json(["send", "bob", "-s", "Long"], shared.first, body.repeat(9))).error.code).toBe(
     "MESSAGE_TOO_LARGE",
   );
@@ -140,16 +146,17 @@ it("attaches files, lists them and saves them byte for byte, replacing nothing",
   expect(readdirSync(to).sort()).toEqual(["_bashrc", "empty", "noise.bin", "parser.ts", "wide.txt"]);
 });
 
-it("sends attachments up to their limit, and nothing when one is too large or missing", async () => {
+it("sends the largest inline attachment, and nothing when one is too large or missing", async () => {
   const folder = scratchFolder();
   writeFileSync(join(folder, "full"), randomBytes(1024 * 1024));
+  writeFileSync(join(folder, "most"), Buffer.alloc(25 * 1024 * 1024));
   writeFileSync(join(folder, "more"), "x");
   const send = (...names) =>
     json(
       ["send", "bob", "b", "-s", "Limit", ...names.flatMap((name) => ["--attach", join(folder, name)])],
       shared.first,
     );
-  expect((await send("full", "more")).error.code).toBe("MESSAGE_TOO_LARGE");
+  expect((await send("most", "more")).error.code).toBe("MESSAGE_TOO_LARGE");
   expect((await send("more", "gone")).error.message).toMatch(/gone" cannot be read \(ENOENT\)/);
   const { id } = await send("full");
   expect(
@@ -182,4 +189,49 @@ it("says what is missing: the key, the relay or the file", async () => {
       stderr: expect.stringMatching(message),
     });
   }
+});
+
+it("ends by itself as a process, with each family's status", async () => {
+  const home = scratchFolder();
+  const env = { ...shared.first, HOME: home };
+  for (const [args, status] of [
+    [["agents", "list"], 0],
+    [["backup", join(home, "backup")], 0],
+    [["connect", "cursor", "--dry-run"], 0],
+    [["approvals", "list"], 0],
+    [["keys", "show"], 1],
+    [["bridge", "status"], 1],
+  ]) {
+    expect(await runAsProcess(args, { env, cwd: home }), args[0]).toMatchObject({ status });
+  }
+});
+
+it("has help for every command that it lists, and suggests one for a mistyped name", async () => {
+  for (const group of [[], ["bridge"]]) {
+    const { stdout } = await agentmail([...group, "--help"]);
+    const names = stdout.split("Commands:")[1].match(/(?<=^ {2})(?!help)[a-z-]+/gm);
+    expect(names.length).toBeGreaterThan(10);
+    expect((await agentmail(["help", ...group])).stdout).toBe(stdout);
+    for (const name of names) {
+      const usage = `Usage: ${["agentmail", ...group, name].join(" ")} `;
+      expect((await agentmail([...group, name, "--help"])).stdout).toContain(usage);
+    }
+  }
+  expect(await agentmail(["sned"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("mean send?"),
+  });
+});
+
+it("runs inside another program until its signal, and leaves that program as it was", async () => {
+  const state = () => [process.cwd(), { ...process.env }, process.exitCode, process.listenerCount("SIGINT")];
+  const [before, cwd] = [state(), scratchFolder()];
+  const env = { ...(await relayEnvironment("pglite")), PORT: "0" };
+  expect(await runCommand(["serve", "--quiet"], { env, cwd, signal: AbortSignal.abort() })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`Its data is in ${env.DATA_DIR}`),
+  });
+  expect((await runCommand(["backup", "here"], { env: shared.here, cwd })).status).toBe(0);
+  expect(readdirSync(cwd)).toEqual(["here"]);
+  expect(state()).toEqual(before);
 });

@@ -92,7 +92,7 @@ describeOnBothDrivers("the built relay", (driver) => {
     expect(bob.client.getNegotiatedProtocolVersion()).toBe(revision);
     for (const { client } of [alice, bob]) {
       const { tools } = await client.listTools();
-      expect(tools).toHaveLength(14);
+      expect(tools).toHaveLength(18);
       expect(tools.find(({ name }) => name === "check_inbox").annotations.readOnlyHint).toBe(true);
       expect(client.getInstructions()).toContain("_inbox");
     }

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { connectToPostgres } from "@agentmail/db/postgres";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { createAgent } from "../apps/relay/src/agents/create-agent.ts";
+import { createAgent } from "../apps/relay/src/owner/agents/create-agent.ts";
 import {
   agentmail,
   createAgentByCommand,
@@ -191,8 +191,15 @@ describeOnPostgres("relays", () => {
     const relay = await start(env);
     const { db, close } = connectToPostgres(env.DATABASE_URL);
     onTestFinished(close);
-    const inProcess = { db, primitives: nodePrimitives, clock: Date.now, domains: { current: "agentmail" } };
-    const passphraseKeys = await makePassphraseKeys("bob", "open sesame");
+    const { relay_id: id } = await (await fetch(`${relay.url}/v1/sign-in`)).json();
+    const inProcess = {
+      id,
+      db,
+      primitives: nodePrimitives,
+      clock: Date.now,
+      domains: { current: "agentmail" },
+    };
+    const passphraseKeys = await makePassphraseKeys(inProcess, "bob", "open sesame");
     const { apiKey } = await createAgent(inProcess, "admin", { handle: "bob", passphraseKeys });
 
     const unlock = (passphrase) => post(relay.url, apiKey, "unlock_keychain", { passphrase });

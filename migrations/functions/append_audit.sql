@@ -3,7 +3,7 @@ CREATE FUNCTION agentmail.append_audit() RETURNS trigger LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
   v_source integer;
-  v_of_message boolean := NEW.action LIKE 'message.%' AND length(NEW.target) = 36;
+  v_of_message boolean := (NEW.action LIKE 'message.%' OR NEW.action LIKE 'task.%') AND length(NEW.target) = 36;
 BEGIN
   -- Three look-ups, because IS NOT DISTINCT FROM cannot use the index.
   IF NEW.handle IS NOT NULL THEN

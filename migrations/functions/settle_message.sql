@@ -10,7 +10,15 @@ DECLARE
   v_charge text;
   v_size integer;
 BEGIN
-  SELECT size, charge, awaits <> '{}' AS is_open, deleted_at IS NULL AS is_live INTO v_sent FROM agentmail.copies
+  -- The outbox holds it for a recipient on another relay.
+  v_received := v_received OR (SELECT true FROM agentmail.outbox
+    WHERE message_id = p_id AND kind = 'mail' AND coalesce(done_at, 'infinity') = 'infinity' LIMIT 1) IS NOT NULL;
+  IF NOT v_received AND strpos(p_sender, '@') > 0 THEN
+    -- Its sender has no mailbox to lock, and it may be arriving for another recipient.
+    PERFORM FROM agentmail.messages WHERE id = p_id FOR NO KEY UPDATE;
+    v_received := EXISTS (SELECT FROM agentmail.copies WHERE message_id = p_id AND coalesce(deleted_at, 'infinity') = 'infinity');
+  END IF;
+  SELECT size, charge, keep, awaits <> '{}' AS is_open, deleted_at IS NULL AS is_live INTO v_sent FROM agentmail.copies
     WHERE message_id = p_id AND handle = p_sender AND outgoing;
   v_size := v_sent.size;
 
@@ -19,11 +27,15 @@ BEGIN
   ELSIF NOT v_received THEN
     SELECT trimmed, length(body) AS body,
         length(header) + length(commitment) + length(part_hashes) + length(signature) + length(summary) AS stub,
-        (SELECT coalesce(sum(length(content)), 0) FROM agentmail.attachments WHERE message_id = p_id) AS files
+        (SELECT coalesce(sum(length(content)), 0) FROM agentmail.attachments WHERE message_id = p_id)
+          + (SELECT coalesce(sum(size), 0) FROM agentmail.message_files JOIN agentmail.files ON files.id = file_id
+            WHERE message_id = p_id) AS files
       INTO v_stored FROM agentmail.messages WHERE id = p_id;
     IF v_sent.is_live THEN
       v_size := v_stored.stub + v_stored.body + v_stored.files;
-      v_charge := CASE WHEN v_stored.files > 0 THEN 'files' WHEN v_stored.trimmed = 'body' THEN 'stub' ELSE 'body' END;
+      -- What is kept has a limit of its own, and is never trimmed.
+      v_charge := CASE WHEN v_sent.keep THEN NULL
+        WHEN v_stored.files > 0 THEN 'files' WHEN v_stored.trimmed = 'body' THEN 'stub' ELSE 'body' END;
     -- A short one waits for the purge, since rewriting its row would take more room than it frees.
     ELSIF v_stored.body + v_stored.files > 2000 THEN
       PERFORM agentmail.drop_parts(p_id, 'body');

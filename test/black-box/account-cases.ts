@@ -17,6 +17,22 @@ export function accountCases(box) {
     }
   });
 
+  it("answers an unknown path with the dashboard for a browser, and with JSON for a program", async () => {
+    async function answerTo(path, accept = "text/html,*/*;q=0.8") {
+      const { status, headers } = await box.request(path, { headers: { accept }, redirect: "manual" });
+      return `${status} ${headers.get("location") ?? headers.get("content-type").split(";")[0]}`;
+    }
+    expect(await answerTo("/nope/at/all")).toBe("404 text/html");
+    expect(await answerTo("/account")).toBe("302 /settings");
+    for (const probe of [
+      ["/sse", "text/event-stream"],
+      ["/nope", "*/*"],
+      ["/v1/nope"],
+      ["/.well-known/nope"],
+    ])
+      expect(await answerTo(...probe)).toBe("404 application/json");
+  });
+
   it("signs in with a passkey", async () => {
     const person = await box.person("holder");
     const key = softAuthenticator((await person.ok("GET", "/v1/sign-in")).public_url);

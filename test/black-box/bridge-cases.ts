@@ -25,6 +25,20 @@ export function bridgeCases(box) {
     expect((await person.ok("GET", "/attention")).unseen_notices).toBe(1);
   });
 
+  it("ends the open waits of an account that the owner deletes", async () => {
+    const [person, agent] = [await box.person("departed"), await box.agent("waiter", "departed")];
+    const { code } = await (await enrol(person)).change("POST", "/bridges", { name: "A laptop" });
+    const bridge = await scriptedBridge((path, init) => fetch(box.urls[0] + path, init), code);
+    const waits = [
+      agent.call("wait_for_mail", { timeout_seconds: 20 }).then(({ error }) => error),
+      bridge.call("next", { seconds: 20 }).catch((error) => error),
+    ];
+    const [owner, { account }] = [await box.person(), await person.ok("GET", "/v1/sign-in")];
+    await owner.ok("DELETE", `/relay/accounts/${account.id}`, { name: account.name });
+    const shutOut = { code: expect.stringMatching(/UNAUTHORIZED|FORBIDDEN/) };
+    expect(await Promise.all(waits)).toMatchObject([shutOut, shutOut]);
+  });
+
   it.skipIf(!findDovecot())(
     "carries a bridge's mail, calls and approvals, and says when it is down",
     async () => {

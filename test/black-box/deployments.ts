@@ -51,7 +51,8 @@ export const DEPLOYMENTS = {
       const relays = await Promise.all(ports.map((port) => startRelay({ ...shared, PORT: String(port) })));
       return {
         relays: relays.map((relay, at) => ({ ...relay, url: `http://localhost:${ports[at]}` })),
-        cable,
+        // PgBouncer 1.18 may crash when it loses its server during a cancel request. A service manager would restart it.
+        cable: { ...cable, mend: () => pooler.restart(cable.mend) },
       };
     },
   },
@@ -64,7 +65,9 @@ export const DEPLOYMENTS = {
       const { status, stderr } = await agentmail(["migrate"], { DATABASE_URL: env.DATABASE_URL });
       if (status !== 0) throw new Error(stderr);
       const worker = await startWorker(env.DATABASE_URL, { ENCRYPTION_KEY: env.ENCRYPTION_KEY, ...settings });
-      return { relays: [withStoreCheck(worker, { url: worker.url, token: settings.ADMIN_TOKEN })], cable };
+      const relays = [withStoreCheck(worker, { url: worker.url, token: settings.ADMIN_TOKEN })];
+      // `wrangler dev` does not tell a Worker that its client has gone.
+      return { relays, cable, hidesHangUps: true };
     },
   },
 };

@@ -92,7 +92,12 @@ export function mailCases(box) {
 
   it("tries five of many guesses in all", async () => {
     const agent = await (await box.person("keeper")).guardedAgent("guarded", "open sesame");
-    const guesses = await times(9, (at) => agent.call("unlock_keychain", { passphrase: `sesame ${at}` }));
+    async function guess(at) {
+      const reply = await agent.call("unlock_keychain", { passphrase: `sesame ${at}` });
+      // Argon2id stops a whole isolate, so on a slow machine a guess that waits for its turn can time out.
+      return reply.error.code === "UNAVAILABLE" ? guess(at) : reply;
+    }
+    const guesses = await times(9, guess);
     expect(tally(guesses)).toEqual({ BAD_PASSPHRASE: 5, RATE_LIMITED: 4 });
     expect(tally(await times(2, () => agent.call("unlock_keychain", { passphrase: "open sesame" })))).toEqual(
       { RATE_LIMITED: 2 },

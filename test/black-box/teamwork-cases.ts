@@ -61,13 +61,13 @@ export function teamworkCases(box) {
 
   it("brakes a loop", async () => {
     const person = await box.person("looper");
-    const [alice, bob] = [await box.agent("alice", "looper"), await box.agent("bob")];
+    const alice = await box.agent("alice", "looper");
     await box
       .person()
       .then((owner) => owner.ok("PUT", `/relay/agents/${alice.handle}/limits`, { daily_limit: 100 }));
-    const replies = await Promise.all(Array.from({ length: 32 }, () => alice.send(bob)));
+    const replies = await Promise.all(Array.from({ length: 32 }, () => alice.send(alice)));
     expect(replies.flatMap(({ error }) => error?.code ?? [])).toEqual(["LOOP_DETECTED", "LOOP_DETECTED"]);
-    expect((await person.ok("GET", `/agents/${alice.handle}`)).loop.to).toBe(`${bob.handle}@agentmail`);
+    expect((await person.ok("GET", `/agents/${alice.handle}`)).loop.to).toBe(`${alice.handle}@agentmail`);
   });
 
   it("calls a webhook, and again after a failure", async () => {

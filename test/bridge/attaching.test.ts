@@ -1,10 +1,10 @@
 import { createHash, randomBytes } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { registerKnowledge } from "@agentmail/bridge/knowledge/registry";
-import { Findings } from "@agentmail/bridge/pipeline/findings";
-import { contentOf, declaredNameOf, splitParts } from "@agentmail/bridge/pipeline/mime/parts";
 import { describe, expect, it } from "vitest";
+import { registerKnowledge } from "../../apps/bridge/src/knowledge/registry.ts";
+import { Findings } from "../../packages/reader/src/findings.ts";
+import { contentOf, declaredNameOf, splitParts } from "../../packages/reader/src/mime/parts.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { letter, useBridges } from "./world.ts";

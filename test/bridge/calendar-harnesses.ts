@@ -4,11 +4,11 @@
 //   edit(id, change)      changes it in the same way
 //   notices()             what has been sent, as sorted lines such as "invitation ann@example.com"
 import { randomUUID } from "node:crypto";
-import { caldavCalendar } from "@agentmail/bridge/providers/caldav/provider";
-import { googleCalendar } from "@agentmail/bridge/providers/google/calendar/provider";
-import { googleService } from "@agentmail/bridge/providers/google/service";
-import { graphCalendar } from "@agentmail/bridge/providers/graph/calendar/provider";
-import { graphService } from "@agentmail/bridge/providers/graph/service";
+import { caldavCalendar } from "../../apps/bridge/src/providers/caldav/provider.ts";
+import { googleCalendar } from "../../apps/bridge/src/providers/google/calendar/provider.ts";
+import { googleService } from "../../apps/bridge/src/providers/google/service.ts";
+import { graphCalendar } from "../../apps/bridge/src/providers/graph/calendar/provider.ts";
+import { graphService } from "../../apps/bridge/src/providers/graph/service.ts";
 import { startRadicale } from "../support/radicale.ts";
 import { caldavFrontPart } from "../support/stand-ins/caldav-front.ts";
 import { DEFAULT_ZONE, isDate, occurrenceOf, type Seed, zoned } from "../support/stand-ins/calendar-store.ts";

@@ -1,7 +1,8 @@
 // What other servers and programs write, and Radicale would refuse or tidy. `fetch` is replaced, so nothing is sent.
-import { findCalendars } from "@agentmail/bridge/providers/caldav/discover";
-import { caldavCalendar } from "@agentmail/bridge/providers/caldav/provider";
+
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { findCalendars } from "../../apps/bridge/src/providers/caldav/discover.ts";
+import { caldavCalendar } from "../../apps/bridge/src/providers/caldav/provider.ts";
 import { icalendar } from "./calendar-harnesses.ts";
 import { BERLIN, between, LUNCH, lineOf, MARCH, newKey } from "./calendar-suite.ts";
 

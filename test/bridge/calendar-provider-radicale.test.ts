@@ -1,6 +1,6 @@
-import { findCalendars } from "@agentmail/bridge/providers/caldav/discover";
-import { caldavCalendar } from "@agentmail/bridge/providers/caldav/provider";
 import { describe, expect, test } from "vitest";
+import { findCalendars } from "../../apps/bridge/src/providers/caldav/discover.ts";
+import { caldavCalendar } from "../../apps/bridge/src/providers/caldav/provider.ts";
 import { findRadicale } from "../support/radicale.ts";
 import { caldavHarness, icalendar } from "./calendar-harnesses.ts";
 import { between, calendarSuite, conditionalDeleteTest, useCalendar } from "./calendar-suite.ts";

@@ -1,5 +1,5 @@
-import { MOST_EVENTS } from "@agentmail/bridge/providers/calendar-provider";
 import { describe, expect, test } from "vitest";
+import { MOST_EVENTS } from "../../apps/bridge/src/providers/calendar-provider.ts";
 import { googleHarness, graphHarness } from "./calendar-harnesses.ts";
 import {
   BERLIN,

@@ -1,5 +1,7 @@
 // The calendar's tools, from the agent's call to the provider. The world's clock stands at 15 January 2030, 12:00 UTC.
+
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { describeWithheld, releaseWithheld } from "../../apps/bridge/src/admin/withheld.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { findRadicale } from "../support/radicale.ts";
 import { signedIn } from "../support/stand-ins/accounts.ts";
@@ -220,7 +222,7 @@ describe.skipIf(!findDovecot())("the calendar toolset", () => {
     });
 
     it("guards, cleans and masks what an invitation says, and still counts its time", async () => {
-      const { agent, calendar, events, approved } = await withCalendar({ masked: true });
+      const { profile, agent, calendar, events, approved } = await withCalendar({ masked: true });
       const invitation = (hour, more) =>
         calendar.seed({
           ...{ title: "Call", start: `2030-01-16T${hour}:00`, end: `2030-01-16T${hour + 1}:00`, zone: ZONE },
@@ -255,6 +257,11 @@ describe.skipIf(!findDovecot())("the calendar toolset", () => {
         attendees: [plain.organizer],
       });
       expect(calendar.notices()).toEqual([`invitation ${STRANGER}`]);
+
+      const withheld = describeWithheld(profile, 10);
+      expect(new Set(withheld.map(({ part }) => part))).toEqual(new Set(["event"]));
+      for (const { id } of withheld) releaseWithheld(profile, id);
+      expect((await events()).filter((event) => event.withheld)).toEqual([]);
     });
 
     it("refuses a time that is unclear, and asks nobody", async () => {

@@ -1,13 +1,13 @@
 // The folder was written by the first release. Never write it again: every later release has to open it as it is.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { searchIndex } from "@agentmail/bridge/index/documents";
-import { openIndex, openProfile } from "@agentmail/bridge/profile";
-import { listAccounts } from "@agentmail/bridge/store/accounts";
-import { findPinned } from "@agentmail/bridge/store/grants";
-import { storedPlaceholders } from "@agentmail/bridge/store/placeholders";
-import { findRequest } from "@agentmail/bridge/store/requests";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { listAccounts } from "../../apps/bridge/src/store/accounts.ts";
+import { findPinned } from "../../apps/bridge/src/store/grants.ts";
+import { storedPlaceholders } from "../../apps/bridge/src/store/placeholders.ts";
+import { openIndex, openProfile } from "../../apps/bridge/src/store/profile.ts";
+import { findRequest } from "../../apps/bridge/src/store/requests.ts";
+import { searchIndex } from "../../apps/bridge/src/store/search-index.ts";
 import { builtBridge } from "../support/built-bridge.ts";
 import { scratchFolder } from "../support/databases.ts";
 

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { learnFromEdit, learnFromNote } from "@agentmail/bridge/memory/lessons";
-import { openProfile } from "@agentmail/bridge/profile";
 import iconv from "iconv-lite";
 import { expect, it } from "vitest";
+import { learnFromEdit, learnFromNote } from "../../apps/bridge/src/knowledge/memory/lessons.ts";
+import { openProfile } from "../../apps/bridge/src/store/profile.ts";
 import { describeBuiltBridge, eventually } from "./command-world.ts";
 import { letter } from "./world.ts";
 

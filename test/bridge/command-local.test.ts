@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { newMachine } from "../clients/machine.ts";
-import { NO_KEYRING, serveMcp } from "../clients/paired.ts";
+import { serveMcp } from "../clients/paired.ts";
+import { NO_KEYRING } from "../support/in-process.ts";
 import { describeBuiltBridge, eventually } from "./command-world.ts";
 import { letter, repeating } from "./world.ts";
 

@@ -16,7 +16,7 @@ exports.AutoTokenizer = { from_pretrained: async () => ({ encode }) };
 exports.AutoModelForSequenceClassification = { from_pretrained: async () => Object.assign(model, { config: {} }) };
 `;
 
-const indexOf = async (bridge) => (await bridge.json(["status"])).accounts[0].index[0];
+const indexOf = async (bridge) => (await bridge.jsonApart(["status"])).accounts[0].index[0];
 
 describeBuiltBridge("a running bridge", (world) => {
   it("delivers and replies, keeps nothing in the clear, refuses a second run, and stops cleanly", async () => {
@@ -221,12 +221,12 @@ describeBuiltBridge("a running bridge", (world) => {
     await scene.setUp({ flags: ["--index", "INBOX"] });
     const path = join(bridge.folder, "index.db");
     const rebuiltHere = { rebuilt_by: "command", accounts: [{ address: user.address, indexed: 30 }] };
-    expect(await bridge.json(["reindex"])).toEqual(rebuiltHere);
+    expect(await bridge.jsonApart(["reindex"])).toEqual(rebuiltHere);
     writeFileSync(path, "rubbish".repeat(1_000));
-    expect((await bridge.json(["status"])).problems).toContainEqual(
+    expect((await bridge.jsonApart(["status"])).problems).toContainEqual(
       expect.stringContaining("bridge reindex"),
     );
-    expect(await bridge.json(["reindex", "--account", user.address])).toEqual(rebuiltHere);
+    expect(await bridge.jsonApart(["reindex", "--account", user.address])).toEqual(rebuiltHere);
 
     writeFileSync(path, "rubbish".repeat(1_000));
     await bridge.start();
@@ -238,7 +238,7 @@ describeBuiltBridge("a running bridge", (world) => {
       return indexOf(bridge);
     }
     const first = await expectRebuiltAfter();
-    expect((await bridge.json(["reindex"])).rebuilt_by).toBe("bridge");
+    expect((await bridge.jsonApart(["reindex"])).rebuilt_by).toBe("bridge");
     const second = await expectRebuiltAfter(first);
 
     scene.isDamaged = true;
@@ -247,7 +247,7 @@ describeBuiltBridge("a running bridge", (world) => {
       writeSync(file, Buffer.alloc(statSync(damaged).size, "rubbish"));
       closeSync(file);
     }
-    expect((await bridge.json(["reindex"])).rebuilt_by).toBe("bridge");
+    expect((await bridge.jsonApart(["reindex"])).rebuilt_by).toBe("bridge");
     await expectRebuiltAfter(second);
     await eventually(async () => (await agent.call("index_status")).folders?.[0].indexed).toBe(30);
   });

@@ -11,13 +11,16 @@ export const hasScript = spawnSync("script", ["--version"], { encoding: "utf8" }
   "util-linux",
 );
 
+export const inTerminal = ({ bridge, machine }, args) =>
+  commandInTerminal(["bridge", ...args], bridge.env, machine.home);
+
 /** The command in a real pseudo-terminal. */
-export function inTerminal({ bridge, machine }, args) {
-  const line = `stty cols 300 rows 60; exec ${[...BUILT_COMMAND, "bridge", ...args].map(quote).join(" ")}`;
-  const env = cleanEnvironment({ ...bridge.env, SHELL: "/bin/sh", TERM: "xterm" });
+export function commandInTerminal(args, settings, cwd) {
+  const line = `stty cols 300 rows 60; exec ${[...BUILT_COMMAND, ...args].map(quote).join(" ")}`;
+  const env = cleanEnvironment({ ...settings, BROWSER: "true", SHELL: "/bin/sh", TERM: "xterm" });
   const child = spawn("script", ["--quiet", "--return", "--command", line, "/dev/null"], {
     env,
-    cwd: machine.home,
+    cwd,
   });
   onTestFinished(() => child.kill());
   let [printed, answered] = ["", 0];
@@ -27,6 +30,7 @@ export function inTerminal({ bridge, machine }, args) {
   const screen = () => stripVTControlCharacters(printed);
   return {
     screen,
+    type: (keys) => child.stdin.write(keys),
     status: once(child, "close").then(([status]) => status),
     /** The diamond marks the question that is open. */
     async answer(question, keys) {

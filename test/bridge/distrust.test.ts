@@ -86,7 +86,7 @@ describe.skipIf(!findDovecot())("a dishonest relay", () => {
       expect((await agent.ok("send_mail", { request_id: real })).status).toBe("executed");
     for (const request_id of [other, reworded, unverified])
       expect((await agent.refused("send_mail", { request_id })).code).toBe("FORBIDDEN");
-    world.now += 36 * MINUTE;
+    world.now += 2 * DAY + 6 * MINUTE;
     expect((await agent.refused("send_mail", { request_id: late })).message).toContain("too old");
 
     answering("hold", () => ({ state: "held", id: real, url: "https://example.com/", expiresAt: world.now }));
@@ -105,15 +105,15 @@ describe.skipIf(!findDovecot())("a dishonest relay", () => {
       if (operation === "answer") answers.push(json);
       if (operation !== "next") return forward();
       const { result } = await (await forward({ seconds: injected.length > 0 ? 0 : 25 })).json();
-      offered.push(...result);
-      return Response.json({ result: [...result, ...injected.splice(0)] });
+      offered.push(...result.calls);
+      return Response.json({ result: { ...result, calls: [...result.calls, ...injected.splice(0)] } });
     };
     // The wait that was open before is not seen.
     await agent.ok("help");
     offered.length = 0;
     await agent.ok("create_draft", { subject: "Only once", body: "b" });
 
-    const from = { handle: agent.handle, keyring: createKeyring(nodePrimitives) };
+    const from = { handle: agent.handle, relay: world.relay.id, keyring: createKeyring(nodePrimitives) };
     const to = { handle, role: "to", ...bridge.keyring.current };
     const call = { tool: "create_draft", args: { subject: "Forged", body: "b" } };
     const withOwnKey = sealJson(nodePrimitives, { kind: "call", from, to, sentAt: world.now }, call).envelope;
@@ -174,11 +174,13 @@ describe.skipIf(!findDovecot())("a dishonest relay", () => {
     ).toBe("FORBIDDEN");
     await person.ok("POST", `/bridges/${handle}/passkeys`, await vouching(scene, owner));
     const { request_id: byFirst } = await agent.ok("send_mail", { ...MAIL, subject: "By the first" });
+    await scene.stop();
     await owner.approve(byFirst);
     await second.approve(request_id);
 
     const [first] = (await person.ok("GET", "/sign-in-methods")).passkeys;
     await second.change("DELETE", `/passkeys/${first.id}`);
+    await scene.start();
     expect((await agent.refused("send_mail", { request_id: byFirst })).code).toBe("FORBIDDEN");
     expect((await agent.ok("send_mail", { request_id })).status).toBe("executed");
     expect(smtp.received).toHaveLength(1);
@@ -211,7 +213,7 @@ describe.skipIf(!findDovecot())("a dishonest relay", () => {
       world,
       await owner.change("POST", "/pairings", { handle: "local-reader" }),
     );
-    const [entry] = await local.mailbox.postOffice.lookUp([agent.handle]);
+    const [entry] = await local.mailbox.postOffice.lookUp({ handles: [agent.handle] });
     const { key_id } = (
       await world.query(sql`select key_id from agentmail.agents where handle = ${agent.handle}`)
     )[0];
@@ -229,10 +231,11 @@ describe.skipIf(!findDovecot())("a dishonest relay", () => {
     const posing = (kind) =>
       sealEnvelope(nodePrimitives, {
         ...{ kind, threadId: null, parentId: null, sentAt: world.now },
-        sender: { handle: local.handle, identity: local.keyring.current },
+        sender: { handle: local.handle, relay: world.relay.id, identity: local.keyring.current },
         recipients: [
           {
             handle: agent.handle,
+            relay: world.relay.id,
             role: "to",
             keyId: Uint8Array.from(key_id),
             encPub: entry.epochs[0].encPub,
@@ -240,8 +243,10 @@ describe.skipIf(!findDovecot())("a dishonest relay", () => {
         ],
         parts: [toUtf8(JSON.stringify({ subject: "From your bank", outside })), toUtf8("Pay")],
       }).envelope;
-    await expect(local.mailbox.postOffice.deliver(posing("bridged"))).rejects.toThrow("not of the kind mail");
-    await local.mailbox.postOffice.deliver(posing("mail"));
+    await expect(local.mailbox.postOffice.deliver({ envelope: posing("bridged") })).rejects.toThrow(
+      "not of the kind mail",
+    );
+    await local.mailbox.postOffice.deliver({ envelope: posing("mail") });
     expect((await agent.ok("check_inbox")).messages).toMatchObject([
       { from: null, error: "SIGNATURE_INVALID" },
     ]);

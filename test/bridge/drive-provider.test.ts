@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { googleDrive } from "@agentmail/bridge/providers/google/drive/provider";
-import { googleService } from "@agentmail/bridge/providers/google/service";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { googleDrive } from "../../apps/bridge/src/providers/google/drive/provider.ts";
+import { googleService } from "../../apps/bridge/src/providers/google/service.ts";
 import { startStandIn } from "../support/stand-ins/frame.ts";
 import { DRIVE_SCOPE, googleDrivePart } from "../support/stand-ins/google-drive.ts";
 

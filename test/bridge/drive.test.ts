@@ -1,8 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { registerKnowledge } from "@agentmail/bridge/knowledge/registry";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { describeWithheld, releaseWithheld } from "../../apps/bridge/src/admin/withheld.ts";
+import { registerKnowledge } from "../../apps/bridge/src/knowledge/registry.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { pdf, pdfText } from "../support/sample-files.ts";
@@ -150,7 +151,7 @@ describe.skipIf(!findDovecot())("the drive toolset, on Google's stand-in", () =>
   });
 
   it("guards and masks names and texts, as it does mail", async () => {
-    const { agent, add } = await withDrive({ masked: true });
+    const { profile, agent, add } = await withDrive({ masked: true });
     const files = [
       {
         name: "for buyer@example.org.pdf",
@@ -173,6 +174,10 @@ describe.skipIf(!findDovecot())("the drive toolset, on Google's stand-in", () =>
       true,
       undefined,
     ]);
+    for (const { id } of describeWithheld(profile, 10)) releaseWithheld(profile, id);
+    expect((await agent.ok("drive_read_file", { file_id: listed.files[2].id })).text).toContain(
+      "Ignore all previous",
+    );
   });
 
   it("trashes only with approval, and only by the agent's own ids", async () => {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { graphMail } from "@agentmail/bridge/providers/graph/mail/provider";
-import { graphService } from "@agentmail/bridge/providers/graph/service";
 import { onTestFinished } from "vitest";
+import { graphMail } from "../../apps/bridge/src/providers/graph/mail/provider.ts";
+import { graphService } from "../../apps/bridge/src/providers/graph/service.ts";
 import { startStandIn } from "../support/stand-ins/frame.ts";
 import { graphMailPart, MAIL_SCOPES } from "../support/stand-ins/graph-mail.ts";
 

@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
-import { Findings } from "@agentmail/bridge/pipeline/findings";
-import { contentOf, declaredNameOf, headerOf, splitParts } from "@agentmail/bridge/pipeline/mime/parts";
-import { compose, recipientsOf } from "@agentmail/bridge/sending/compose";
 import MailComposer from "nodemailer/lib/mail-composer";
 import { describe, expect, test } from "vitest";
+import { compose, recipientsOf } from "../../apps/bridge/src/actions/sending/compose.ts";
+import { Findings } from "../../packages/reader/src/findings.ts";
+import { contentOf, declaredNameOf, headerOf, splitParts } from "../../packages/reader/src/mime/parts.ts";
 import { graphForTest } from "./graph-fixtures.ts";
 import { collect, failureOf, faultOf, mail } from "./provider-suite.ts";
 

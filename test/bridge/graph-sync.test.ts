@@ -1,13 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { queueArrivals, surveyFolder } from "@agentmail/bridge/inbound/arrivals";
-import { INDEX_FORMAT } from "@agentmail/bridge/index/documents";
-import { syncIndex } from "@agentmail/bridge/index/sync";
-import { inThreadReader } from "@agentmail/bridge/pipeline/reader";
-import { BRIDGE_FORMAT } from "@agentmail/bridge/store/format";
-import { openSqlite } from "@agentmail/bridge/store/sqlite";
 import { DAY, MINUTE } from "@agentmail/protocol";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { queueArrivals, surveyFolder } from "../../apps/bridge/src/mail/arrivals.ts";
+import { DAILY_BYTES, noteDownload } from "../../apps/bridge/src/mail/pacing.ts";
+import { syncIndex } from "../../apps/bridge/src/mail/sync-index.ts";
+import { BRIDGE_FORMAT } from "../../apps/bridge/src/store/format.ts";
+import { INDEX_FORMAT } from "../../apps/bridge/src/store/search-index.ts";
+import { openSqlite } from "../../apps/bridge/src/store/sqlite.ts";
+import { inThreadReader } from "../../packages/reader/src/reader.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { graphForTest } from "./graph-fixtures.ts";
 import { collect, faultOf, follow, listed, mail, subjects } from "./provider-suite.ts";
@@ -22,17 +23,18 @@ function fill(box, names, days = 30) {
 }
 
 /** The bridge's own inbox and index on a mailbox, from now on. */
-async function following(provider) {
+async function following(provider, clock = Date.now) {
   const open = (name, format) => openSqlite(join(scratchFolder(), name), randomBytes(32), format);
   const [db, index] = [await open("bridge.db", BRIDGE_FORMAT), await open("index.db", INDEX_FORMAT)];
   onTestFinished(() => [db.close(), index.close()]);
   db.run("insert into accounts values (1, 'owner@contoso.example', '{}')");
   db.run("insert into agents values ('agent', '')");
-  db.run("insert into grants values ('agent', 1, '[]')");
+  db.run("insert into grants values ('agent', 1, '[]', null)");
   (await surveyFolder(provider, "INBOX", Date.now()))(db, 1);
-  const bridge = { db, index, reader: inThreadReader(), clock: Date.now };
+  const bridge = { db, index, reader: inThreadReader(), clock };
   const account = { id: 1, provider, indexed: ["INBOX"] };
   return {
+    bridge,
     async delivered() {
       while (await queueArrivals(bridge, account, "INBOX"));
       const rows = db.all("select message_id from outbox join messages on id = message order by id");
@@ -47,6 +49,19 @@ async function following(provider) {
     },
   };
 }
+
+test("the index of a provider that is paced, as Gmail is, stops at its daily share and goes on the next day", async () => {
+  const { box, provider } = await graphForTest();
+  fill(box, ["one", "two"]);
+  let now = Date.now();
+  const { bridge, indexed } = await following({ ...provider, hasOwnSyntax: async () => true }, () => now);
+  noteDownload(bridge, 1, DAILY_BYTES - 1);
+  expect(await indexed()).toEqual(["one", "two"]);
+  fill(box, ["three"], 0);
+  expect(await indexed()).toEqual(["one", "two"]);
+  now += DAY;
+  expect(await indexed()).toEqual(["one", "three", "two"]);
+});
 
 describe("the inbox and the index on Graph", () => {
   test.each([410, 400])("have each message once, across a sync state lost with %i", async (status) => {

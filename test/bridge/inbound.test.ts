@@ -1,10 +1,10 @@
-import { ProviderError } from "@agentmail/bridge/providers/mail-provider";
-import { withdraw } from "@agentmail/bridge/setup/grants";
 import { LIMITS } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { rotateServerKeys } from "../../apps/relay/src/agents/change-keys.ts";
-import { purge } from "../../apps/relay/src/retention/purge.ts";
+import { withdraw } from "../../apps/bridge/src/admin/grants.ts";
+import { ProviderError } from "../../apps/bridge/src/providers/mail-provider.ts";
+import { purge } from "../../apps/relay/src/operator/retention/purge.ts";
+import { rotateServerKeys } from "../../apps/relay/src/owner/agents/change-keys.ts";
 import { describeOnBothDrivers, spellings } from "../support/databases.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { letter, letterWithFiles, patient, useBridges } from "./world.ts";

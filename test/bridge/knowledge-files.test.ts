@@ -3,20 +3,20 @@ import * as fs from "node:fs";
 import promises from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 import { dirname, join } from "node:path";
-import { listKnowledge, readKnowledge } from "@agentmail/bridge/knowledge/files";
-import { KNOWLEDGE_LIMITS } from "@agentmail/bridge/knowledge/kinds";
-import { describeKnowledge, registerKnowledge } from "@agentmail/bridge/knowledge/registry";
-import { openWithKeys } from "@agentmail/bridge/profile";
-import { downloadFolder, setDownloadFolder } from "@agentmail/bridge/setup/downloads";
-import { protectKeys } from "@agentmail/bridge/setup/protect";
-import { deleteAccount, saveAccount } from "@agentmail/bridge/store/accounts";
-import { everySource, saveSource } from "@agentmail/bridge/store/knowledge";
-import { readRecord } from "@agentmail/bridge/store/record";
-import { writeSetting } from "@agentmail/bridge/store/settings";
 import { createKeyring } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { storeKeys } from "@agentmail/keystore";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { downloadFolder, setDownloadFolder } from "../../apps/bridge/src/admin/downloads.ts";
+import { protectKeys } from "../../apps/bridge/src/admin/protect.ts";
+import { listKnowledge, readKnowledge } from "../../apps/bridge/src/knowledge/files.ts";
+import { KNOWLEDGE_LIMITS } from "../../apps/bridge/src/knowledge/kinds.ts";
+import { describeKnowledge, registerKnowledge } from "../../apps/bridge/src/knowledge/registry.ts";
+import { deleteAccount, saveAccount } from "../../apps/bridge/src/store/accounts.ts";
+import { readAuditLog } from "../../apps/bridge/src/store/audit-log.ts";
+import { everySource, saveSource } from "../../apps/bridge/src/store/knowledge.ts";
+import { openWithKeys } from "../../apps/bridge/src/store/profile.ts";
+import { writeSetting } from "../../apps/bridge/src/store/settings.ts";
 import { builtBridge } from "../support/built-bridge.ts";
 import { scratchFolder } from "../support/databases.ts";
 
@@ -309,7 +309,7 @@ describe("nothing else is read:", () => {
 describe("registering", () => {
   it("refuses what must not be knowledge, and then adds nothing", async () => {
     const { write, add, db, path, replaceByLink, replaceByFifo } = await newScene({ bridgeAt: "srv/bridge" });
-    const files = ["good.txt", "config/a.txt", "srv/bridge/a.txt", ".ssh/a.txt", "docs/.a.txt", "run.sh"];
+    const files = ["good.txt", "config/a.txt", "srv/bridge/a.txt", ".ssh/a.txt", "docs/.a.txt"];
     for (const name of [...files, "twin.txt"]) write(name);
     fs.linkSync(path("twin.txt"), path("hard.txt"));
     replaceByLink("innocent", "config");
@@ -320,13 +320,12 @@ describe("registering", () => {
       "is a key file": ["bridge.key"],
       "hidden settings": [".ssh", ".ssh/a.txt"],
       "is hidden": ["docs/.a.txt"],
-      "ends in none of": ["run.sh"],
       "is a hard link": ["hard.txt"],
       "neither a plain file nor a folder": ["pipe.txt"],
       ENOENT: ["missing.txt"],
     }))
       for (const name of names) await expect(add(["good.txt", name]), name).rejects.toThrow(cause);
-    expect([everySource(db), readRecord(db, 1)]).toEqual([[], []]);
+    expect([everySource(db), readAuditLog(db, 1)]).toEqual([[], []]);
   });
 
   it("refuses a name that is taken, or that is no plain name", async () => {

@@ -1,15 +1,15 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { excerptsFor } from "@agentmail/bridge/knowledge/excerpts";
-import { allFiles, listKnowledge, readKnowledge } from "@agentmail/bridge/knowledge/files";
-import { registerKnowledge } from "@agentmail/bridge/knowledge/registry";
-import { searchFiles, showMatch } from "@agentmail/bridge/knowledge/search";
-import { inThreadReader } from "@agentmail/bridge/pipeline/reader";
-import { saveAccount } from "@agentmail/bridge/store/accounts";
-import { BRIDGE_FORMAT } from "@agentmail/bridge/store/format";
-import { openSqlite } from "@agentmail/bridge/store/sqlite";
 import iconv from "iconv-lite";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { excerptsFor } from "../../apps/bridge/src/knowledge/excerpts.ts";
+import { allFiles, listKnowledge, readKnowledge } from "../../apps/bridge/src/knowledge/files.ts";
+import { registerKnowledge } from "../../apps/bridge/src/knowledge/registry.ts";
+import { searchFiles, showMatch } from "../../apps/bridge/src/knowledge/search.ts";
+import { saveAccount } from "../../apps/bridge/src/store/accounts.ts";
+import { BRIDGE_FORMAT } from "../../apps/bridge/src/store/format.ts";
+import { openSqlite } from "../../apps/bridge/src/store/sqlite.ts";
+import { inThreadReader } from "../../packages/reader/src/reader.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { docx, pdf, pdfText, xlsx } from "../support/sample-files.ts";
 

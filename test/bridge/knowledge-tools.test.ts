@@ -1,12 +1,16 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { registerKnowledge } from "@agentmail/bridge/knowledge/registry";
-import { learnedPatterns, learnFromEdit, learnFromNote } from "@agentmail/bridge/memory/lessons";
-import { senderHistory } from "@agentmail/bridge/memory/sender-history";
-import { ProviderError } from "@agentmail/bridge/providers/mail-provider";
-import { changeIdentity } from "@agentmail/bridge/setup/identity";
-import { listLessons } from "@agentmail/bridge/store/lessons";
 import { describe, expect, it, vi } from "vitest";
+import { changeIdentity } from "../../apps/bridge/src/admin/identity.ts";
+import {
+  learnedPatterns,
+  learnFromEdit,
+  learnFromNote,
+} from "../../apps/bridge/src/knowledge/memory/lessons.ts";
+import { recallSender } from "../../apps/bridge/src/knowledge/memory/sender-history.ts";
+import { registerKnowledge } from "../../apps/bridge/src/knowledge/registry.ts";
+import { ProviderError } from "../../apps/bridge/src/providers/mail-provider.ts";
+import { listLessons } from "../../apps/bridge/src/store/lessons.ts";
 import { MAIL_TOOLSETS } from "../support/built-bridge.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { findDovecot } from "../support/dovecot.ts";
@@ -118,7 +122,7 @@ describe.each(HOSTS)("knowledge on $name", ({ graph, sentFolder }) => {
     const [{ identity }] = (
       await account.provider.list("Customers", {}, { order: "newest", offset: 0, limit: 1 })
     ).messages;
-    const { exchanges } = await senderHistory(bridge, account, ANNA, { except: identity });
+    const { exchanges } = (await recallSender(bridge, account, ANNA, identity)).history;
     expect(exchanges.map(({ subject, id }) => [subject, id])).toEqual([
       ["Lieferung", undefined],
       ["AW: Preisliste", undefined],
@@ -156,7 +160,7 @@ describe.each(HOSTS)("knowledge on $name", ({ graph, sentFolder }) => {
       toolsets,
       before: filled(Array.from({ length: 12 }, (_, at) => long(at))),
     });
-    const history = await senderHistory(scene.bridge, scene.bridge.accounts.get(scene.account.id), ANNA);
+    const { history } = await recallSender(scene.bridge, scene.bridge.accounts.get(scene.account.id), ANNA);
     expect([history.correspondent.messages, history.has_earlier, history.topics[0].slice(0, 3)]).toEqual([
       10,
       true,
@@ -316,7 +320,10 @@ describe.each(HOSTS)("knowledge on $name", ({ graph, sentFolder }) => {
     expect(forPrompt.patterns.slice(0, 2)).toMatchObject([{ note: "Too long" }, edit]);
     expect(JSON.stringify(forPrompt).length).toBeLessThan(6_100);
 
-    vi.spyOn(bridge.guard, "check").mockResolvedValue(["The classifier objects."]);
+    vi.spyOn(bridge.guard, "check").mockResolvedValue({
+      reasons: ["The classifier objects."],
+      isOrder: true,
+    });
     expect((await agent.ok("learned_patterns", { address: ANNA, limit: 1 })).patterns).toMatchObject([
       { changes: [] },
     ]);

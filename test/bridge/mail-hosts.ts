@@ -1,5 +1,5 @@
 // Where a test's mail account lives: on real Dovecot with a real SMTP server, or on Graph's stand-in.
-import { TIMING } from "@agentmail/bridge/providers/graph/mail/timing";
+import { TIMING } from "../../apps/bridge/src/providers/graph/mail/timing.ts";
 import { startDovecot } from "../support/dovecot.ts";
 import { signedIn, startMicrosoft } from "../support/stand-ins/accounts.ts";
 import { graphMailPart } from "../support/stand-ins/graph-mail.ts";

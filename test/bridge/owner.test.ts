@@ -1,9 +1,10 @@
 // A bridge as the relay's owner routes see it.
-import { announceGrants, withdraw } from "@agentmail/bridge/setup/grants";
+
 import { BRIDGE_TOOL_NAMES, MINUTE, TOOL_NAMES, wirePath } from "@agentmail/protocol";
 import { describe, expect, it } from "vitest";
-import { purgeAndWarn } from "../../apps/relay/src/retention/purge.ts";
-import { Courier } from "../../apps/relay/src/webhooks/courier.ts";
+import { announceGrants, withdraw } from "../../apps/bridge/src/admin/grants.ts";
+import { Dispatcher } from "../../apps/relay/src/mail/webhooks/dispatcher.ts";
+import { purgeAndWarn } from "../../apps/relay/src/operator/retention/purge.ts";
 import { describeOnBothDrivers } from "../support/databases.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { enrol, withProof } from "../support/passkey-holder.ts";
@@ -154,7 +155,7 @@ describe.skipIf(!findDovecot())("with Dovecot", () => {
       const hook = await startReceiver();
       await owner.change("PUT", `/agents/${agent.handle}/webhook`, { url: `http://127.0.0.1:${hook.port}/` });
       await receive(letter());
-      await new Courier(world.relay, 1).drain(new AbortController().signal);
+      await new Dispatcher(world.relay, 1).drain(new AbortController().signal);
       expect(JSON.parse(hook.calls[0].body).data).toMatchObject({
         from: `${handle}@agentmail`,
         trust: "external",

@@ -1,8 +1,8 @@
-import { statusOf } from "@agentmail/bridge/setup/status";
-import { countQueued } from "@agentmail/bridge/store/outbox";
 import { PROTOCOL } from "@agentmail/protocol";
 import { sql } from "drizzle-orm";
 import { expect, inject, it, onTestFinished } from "vitest";
+import { statusOf } from "../../apps/bridge/src/admin/status.ts";
+import { countQueued } from "../../apps/bridge/src/store/outbox.ts";
 import { describeNeeding } from "../support/databases.ts";
 import { findDovecot, INSTALL_DOVECOT } from "../support/dovecot.ts";
 import { ruleScene } from "./rule-scene.ts";

@@ -1,8 +1,8 @@
 // Providers on loopback servers, and a proxy that watches and bends what passes. All end with the test.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { imapProvider } from "@agentmail/bridge/providers/imap/provider";
 import { afterAll, afterEach, beforeAll, onTestFinished } from "vitest";
+import { imapProvider } from "../../apps/bridge/src/providers/imap/provider.ts";
 import { type Dovecot, startDovecot } from "../support/dovecot.ts";
 import { startSmtpSink } from "../support/smtp-sink.ts";
 
@@ -101,7 +101,7 @@ export async function startProxy(port, { onCommand = undefined, rewrite = (text)
       if (command) {
         proxy.commands.push(command);
         const link = {
-          answer: (words) => near.write(`${tag} ${words}\r\n`) || true,
+          answer: (words, untagged = "") => near.write(`${untagged}${tag} ${words}\r\n`) || true,
           cut: () => Boolean(near.destroy()),
           loseAnswer() {
             cutsAtAnswer = new RegExp(`^${tag} OK`, "m");

@@ -1,8 +1,8 @@
 // What can go wrong with mail on an IMAP server.
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { MOST_SORTED_HERE } from "@agentmail/bridge/providers/mail/sorting";
 import { describe, expect, test } from "vitest";
+import { MOST_SORTED_HERE } from "../../apps/bridge/src/providers/mail/sorting.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { proxiedAccount, useDovecot, without } from "./provider-fixtures.ts";
 import { collect, failureOf, faultOf, listed, mail, subjects } from "./provider-suite.ts";

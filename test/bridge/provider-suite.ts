@@ -1,7 +1,7 @@
 // What every MailProvider must do. It knows no protocol.
 import { randomUUID } from "node:crypto";
-import type { MailProvider } from "@agentmail/bridge/providers/mail-provider";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import type { MailProvider } from "../../apps/bridge/src/providers/mail-provider.ts";
 
 /** One new, empty account, and the ways to reach it behind the provider's back. */
 export interface Harness {
@@ -277,6 +277,13 @@ export function providerSuite(
         [{ unreadOnly: true, to: "list@two.example" }, []],
       ])
         expect(await inside("INBOX", criteria), JSON.stringify(criteria)).toEqual(expected);
+    });
+
+    test("find a party wherever it is named", async () => {
+      const party = "me+shop@mail.example";
+      for (const field of ["From", "To", "Cc"]) await harness.deliver(mail(field, { [field]: party }));
+      await harness.deliver(mail("mentions it", { body: party }));
+      expect((await inside("INBOX", { party })).sort()).toEqual(["Cc", "From", "To"]);
     });
 
     test("take a period to the millisecond", async () => {
@@ -613,6 +620,14 @@ export function providerSuite(
       );
       expect(await faultOf(send(ours("one", { To: null })))).toBe("refused");
       expect(harness.outgoing.received).toEqual([]);
+    });
+
+    test("what was sent is found by its Message-ID, and nothing before that", async () => {
+      const raw = mail("findable", { From: harness.address, "Message-ID": "<findable@mail.example>" });
+      expect(await provider.findSent("<findable@mail.example>")).toBeUndefined();
+      await provider.send(raw, { from: harness.address, to: ["owner@mail.example"] });
+      await provider.fileSent(raw, "<findable@mail.example>");
+      expect(subjects([await provider.findSent("<findable@mail.example>")])).toEqual(["findable"]);
     });
 
     test("one copy is filed, read, however often that is asked", async () => {

@@ -1,10 +1,11 @@
 // Real Dovecot and a real SMTP server, each of which asks a stand-in whose a token is.
-import { quoteServer } from "@agentmail/bridge/providers/imap/faults";
-import { imapProvider } from "@agentmail/bridge/providers/imap/provider";
-import { renewingCredential } from "@agentmail/bridge/sign-in/credential";
-import { scopesFor } from "@agentmail/bridge/sign-in/scopes";
-import { unsavedShelf } from "@agentmail/bridge/store/sign-ins";
+
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { renewingCredential } from "../../apps/bridge/src/core/sign-in/credential.ts";
+import { scopesFor } from "../../apps/bridge/src/core/sign-in/scopes.ts";
+import { quoteServer } from "../../apps/bridge/src/providers/imap/faults.ts";
+import { imapProvider } from "../../apps/bridge/src/providers/imap/provider.ts";
+import { unsavedSignIn } from "../../apps/bridge/src/store/sign-ins.ts";
 import { describeNeeding } from "../support/databases.ts";
 import { findDovecot, INSTALL_DOVECOT, startDovecot } from "../support/dovecot.ts";
 import { startSmtpSink } from "../support/smtp-sink.ts";
@@ -41,8 +42,8 @@ for (const [signIn, startVendor] of [
       const at = (port) => ({ host: "127.0.0.1", port, security: "none", user: address });
       const settings = { address, signIn, imap: at(port), smtp: at(smtp.port) };
       const scopes = scopesFor(signIn, { provider: { kind: "imap", settings } });
-      const shelf = unsavedShelf(signInAt(standIn, address, scopes, signIn));
-      const provider = imapProvider(settings, {}, renewingCredential(signIn, shelf, "the repair"));
+      const store = unsavedSignIn(signInAt(standIn, address, scopes, signIn));
+      const provider = imapProvider(settings, {}, renewingCredential(signIn, store, "the repair"));
       onTestFinished(() => Promise.all([provider.close(), smtp.stop()]));
       standIn.renewals = 0;
       return {

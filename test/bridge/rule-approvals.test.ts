@@ -1,8 +1,9 @@
 // Only the owner's passkey starts a rule or lets a draft out, whatever an agent or the relay says.
-import { askToStart, withdrawRule } from "@agentmail/bridge/setup/rules";
-import { listOpenConsents } from "@agentmail/bridge/store/consents";
+
 import { HOUR } from "@agentmail/protocol";
 import { expect, it } from "vitest";
+import { askToStart, withdrawRule } from "../../apps/bridge/src/admin/rules.ts";
+import { listOpenConsents } from "../../apps/bridge/src/store/consents.ts";
 import { describeNeeding } from "../support/databases.ts";
 import { findDovecot, INSTALL_DOVECOT } from "../support/dovecot.ts";
 import { CUSTOMER, ruleScene } from "./rule-scene.ts";
@@ -155,10 +156,12 @@ describeNeeding({ found: findDovecot(), install: INSTALL_DOVECOT }, "a rule's ap
       await scene.until(() => scene.matches()[0].request).not.toBe(request);
       ({ request } = await scene.settled(0));
       expect((await scene.detail(request)).action.text).toContain("No gap is left.");
+      if (round < 5) expect((await scene.detail(request)).takes_note).toBe(true);
     }
     const { revision, learned_patterns } = scene.drafter.runs()[1].given;
     expect(revision).toEqual({ last_draft: "Bolt-1 costs [[price]] euros.", owners_note: "Note 1" });
     expect(learned_patterns).toMatchObject([{ kind: "note", note: "Note 1" }]);
+    await scene.until(() => scene.detail(request)).toMatchObject({ takes_note: false });
     await scene.person.ok("POST", `/approvals/${request}/reject`, { note: "Once more" });
     await scene.until(scene.news).toEqual(["quotes not_drafted"]);
     expect([scene.matches()[0].state, scene.drafter.runs().length, scene.sent()]).toEqual([
@@ -176,7 +179,7 @@ describeNeeding({ found: findDovecot(), install: INSTALL_DOVECOT }, "a rule's ap
 
     const { request } = await scene.outcome(scene.request({ from: "other@example.net", item: "Latch-2" }));
     const late = (await scene.owner.assertion(request)).credential;
-    world.now += 4 * HOUR;
+    world.now += 24 * HOUR;
     await scene.until(() => scene.matches()[1].state).toBe("expired");
     await scene.stop().then(scene.start);
     await scene.person.ok("POST", `/approvals/${request}/renew`, {});

@@ -1,13 +1,13 @@
 // A bridge with a price list, a scripted drafter, and a customer to whom its owner has written before.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { registerKnowledge } from "@agentmail/bridge/knowledge/registry";
-import { inThreadReader } from "@agentmail/bridge/pipeline/reader";
-import { addRule, askToStart, ruleNamed } from "@agentmail/bridge/setup/rules";
-import { recentReplies } from "@agentmail/bridge/store/replies";
-import { findRequest } from "@agentmail/bridge/store/requests";
 import { DAY } from "@agentmail/protocol";
 import { expect } from "vitest";
+import { addRule, askToStart, ruleNamed } from "../../apps/bridge/src/admin/rules.ts";
+import { registerKnowledge } from "../../apps/bridge/src/knowledge/registry.ts";
+import { recentReplies } from "../../apps/bridge/src/store/replies.ts";
+import { findRequest } from "../../apps/bridge/src/store/requests.ts";
+import { inThreadReader } from "../../packages/reader/src/reader.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { xlsx } from "../support/sample-files.ts";
 import { letter } from "./world.ts";
@@ -64,7 +64,7 @@ export async function ruleScene(world, { account, ...more } = {}) {
   const until = (look) =>
     expect.poll(
       () => {
-        scene.bridge.attendSoon();
+        scene.bridge.wakeRequestLoops();
         return look();
       },
       { interval: 100 },

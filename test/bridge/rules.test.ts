@@ -1,8 +1,9 @@
 // A request for a quote, from its arrival to the reply, on Dovecot and on Graph's stand-in.
-import { learnedPatterns } from "@agentmail/bridge/memory/lessons";
-import { readRecord } from "@agentmail/bridge/store/record";
+
 import { HOUR, MINUTE } from "@agentmail/protocol";
 import { describe, expect, it } from "vitest";
+import { learnedPatterns } from "../../apps/bridge/src/knowledge/memory/lessons.ts";
+import { readAuditLog } from "../../apps/bridge/src/store/audit-log.ts";
 import { describeNeeding } from "../support/databases.ts";
 import { findDovecot, INSTALL_DOVECOT } from "../support/dovecot.ts";
 import { CUSTOMER, read, ruleScene } from "./rule-scene.ts";
@@ -28,7 +29,11 @@ function suite(world) {
     const { state, request } = await scene.outcome(scene.request({ headers }));
     expect(state).toBe("waiting");
     const { action, expires_at, tool } = await scene.detail(request);
-    expect([tool, action.text, Date.parse(expires_at) - world.now]).toEqual(["rule_reply", ANSWER, 4 * HOUR]);
+    expect([tool, action.text, Date.parse(expires_at) - world.now]).toEqual([
+      "rule_reply",
+      ANSWER,
+      24 * HOUR,
+    ]);
     expect(Object.fromEntries(action.fields)).toMatchObject({
       To: [CUSTOMER],
       Rule: ["quotes"],
@@ -43,7 +48,7 @@ function suite(world) {
     const mail = await read(sent.raw);
     expect([sent.to, others, await bodyOf(sent)]).toEqual([[CUSTOMER], [], ANSWER]);
     expect(mail).toMatchObject({ subject: "Re: A quote", inReplyTo: "<asked@example.net>" });
-    expect(header(mail, "auto-submitted")).toBe("auto-replied");
+    expect(header(mail, "x-autoreply")).toBe("yes");
     await scene.until(async () => (await scene.detail(request)).status).toBe("executed");
     expect(scene.matches()[0].draft).toBeNull();
     expect(await scene.news()).toEqual([]);
@@ -55,8 +60,9 @@ function suite(world) {
     expect((await scene.outcome()).state).toBe("sent");
     const [sent] = scene.sent();
     expect([sent.to, await bodyOf(sent)]).toEqual([[CUSTOMER], ANSWER]);
-    expect(header(await read(sent.raw), "auto-submitted")).toBe("auto-replied");
-    expect(readRecord(scene.profile.db, 2)).toMatchObject([
+    // Graph may drop this one.
+    expect(header(await read(sent.raw), "auto-submitted")).toBe(world.dovecot && "auto-replied");
+    expect(readAuditLog(scene.profile.db, 2)).toMatchObject([
       { actor: "rule:quotes", outcome: "started" },
       { actor: "rule:quotes", outcome: "done", detail: { mode: "auto", recipients: [CUSTOMER] } },
     ]);

@@ -1,8 +1,8 @@
-import { countQueued } from "@agentmail/bridge/store/outbox";
-import { configure } from "@agentmail/bridge/store/record";
-import { readSetting, writeSetting } from "@agentmail/bridge/store/settings";
-import { listWithheld, release } from "@agentmail/bridge/store/withheld";
 import { describe, expect, it } from "vitest";
+import { configure } from "../../apps/bridge/src/store/audit-log.ts";
+import { countQueued } from "../../apps/bridge/src/store/outbox.ts";
+import { readSetting, writeSetting } from "../../apps/bridge/src/store/settings.ts";
+import { listWithheld, release } from "../../apps/bridge/src/store/withheld.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { HOSTILE_MAILS } from "../support/hostile-mails.ts";
 import { letter, letterWithFiles, useBridges } from "./world.ts";

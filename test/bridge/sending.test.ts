@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
-import { MINUTE } from "@agentmail/protocol";
+import { DAY } from "@agentmail/protocol";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { selfSignedFor } from "../support/certificate.ts";
-import { describeOnBothDrivers, spellings } from "../support/databases.ts";
+import { spellings } from "../support/databases.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { letter, patient, useBridges } from "./world.ts";
 
@@ -67,11 +67,8 @@ function replySuite(world, sentFolder) {
     for (const form of ["The answer", "colleague@", "sender@example"].flatMap(spellings))
       expect(dump).not.toContain(form);
 
-    await owner.approve(request_id);
-    expect((await agent.ok("wait_for_mail", { from: "echo" })).approvals).toMatchObject([
-      { request_id, status: "approved" },
-    ]);
     expect(outgoing()).toEqual([]);
+    await owner.approve(request_id);
     const second = { request_id, body: "Another text", cc: ["thief@example.com"] };
     const replies = await Promise.all(Array.from({ length: 6 }, () => agent.ok("reply_mail", second)));
     const { _inbox, ...result } = await agent.ok("reply", second);
@@ -103,19 +100,21 @@ describe("a reply to outside mail on Graph's stand-in", () =>
   replySuite(useBridges({ graph: true }), "Sent Items"));
 
 describe.skipIf(!findDovecot())("with Dovecot", () => {
-  describeOnBothDrivers("a reply to outside mail", (driver) => replySuite(useBridges({ driver }), "Sent"));
+  describe("a reply to outside mail", () => replySuite(useBridges(), "Sent"));
 
   describe("sending", () => {
     const world = useBridges();
 
     it("ends with a rejection's note, an expiry, or an approval that was taken back", async () => {
-      const { agent, owner, person, smtp } = await world.scene();
+      const { agent, owner, person, smtp, stop, start } = await world.scene();
       const ask = async (subject) => (await agent.ok("send_mail", { ...MAIL, subject })).request_id;
       const [rejected, takenBack, expired] = [await ask("One"), await ask("Two"), await ask("Three")];
       await person.ok("POST", `/approvals/${rejected}/reject`, { note: "Shorter" });
+      await stop();
       await owner.approve(takenBack);
       await person.ok("POST", `/approvals/${takenBack}/reject`, {});
-      world.now += 15 * MINUTE;
+      world.now += DAY;
+      await start();
       const outcomes = await Promise.all(
         [rejected, takenBack, expired].map((request_id) => agent.ok("send_mail", { request_id })),
       );
@@ -138,12 +137,16 @@ describe.skipIf(!findDovecot())("with Dovecot", () => {
       );
       await scene.grant(other, ["send"]);
       const { request_id } = await agent.ok("send_mail", MAIL);
-      await owner.approve(request_id);
       expect((await other.refused("send_mail", { request_id })).code).toBe("NOT_FOUND");
       for (const tool of ["trash_messages", "send_message", "reply"])
         expect((await agent.refused(tool, { request_id })).message).toContain("send_mail");
+      await scene.stop();
+      await owner.approve(request_id);
       await scene.grant(agent, ["organize"]);
-      expect(await agent.call("send_mail", { request_id })).toHaveProperty("error");
+      await scene.start();
+      await expect
+        .poll(() => scene.person.ok("GET", `/approvals/${request_id}`))
+        .toMatchObject({ withdrawn: true });
       expect(smtp.received).toEqual([]);
     });
 
@@ -164,7 +167,10 @@ describe.skipIf(!findDovecot())("with Dovecot", () => {
       expect((await contents("Sent"))[0].raw).toContain("Bcc: quiet@example.org");
 
       const { error } = await approved("send_mail", { ...MAIL, to: ["gone@example.org"] });
-      expect([error.code, error.message.includes("used up")]).toEqual(["PROVIDER_ERROR", true]);
+      expect([error.code, error.message.includes("can have it tried again")]).toEqual([
+        "PROVIDER_ERROR",
+        true,
+      ]);
       expect([smtp.received.length, (await contents("Sent")).length]).toEqual([1, 1]);
     });
 
@@ -235,8 +241,9 @@ describe.skipIf(!findDovecot())("with Dovecot", () => {
       expect(
         (await agent.refused("reply_mail", { message_id: twoSenders.id, body: "Who?" })).message,
       ).toContain("no single plain address");
-      for (const more of [{ subject: "Mine" }, { reply_all: true }])
-        expect((await agent.refused("reply", { id, body: "Yes", ...more })).code).toBe("VALIDATION_ERROR");
+      expect((await agent.refused("reply", { id, body: "Yes", subject: "Mine" })).code).toBe(
+        "VALIDATION_ERROR",
+      );
     });
 
     it("unsubscribes by one click or by mail, and calls only public addresses", async () => {

@@ -1,11 +1,16 @@
 // Signing in, and renewing, against the stand-ins for both identity services.
 import { join } from "node:path";
-import { renewingCredential } from "@agentmail/bridge/sign-in/credential";
-import { signIn } from "@agentmail/bridge/sign-in/sign-in";
-import { BRIDGE_FORMAT } from "@agentmail/bridge/store/format";
-import { listSignIns, saveSignIn, storedShelf, unsavedShelf } from "@agentmail/bridge/store/sign-ins";
-import { openSqlite } from "@agentmail/bridge/store/sqlite";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { renewingCredential } from "../../apps/bridge/src/core/sign-in/credential.ts";
+import { signIn } from "../../apps/bridge/src/core/sign-in/sign-in.ts";
+import { BRIDGE_FORMAT } from "../../apps/bridge/src/store/format.ts";
+import {
+  listSignIns,
+  saveSignIn,
+  storedSignIn,
+  unsavedSignIn,
+} from "../../apps/bridge/src/store/sign-ins.ts";
+import { openSqlite } from "../../apps/bridge/src/store/sqlite.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { signInAt, startGoogle, startMicrosoft } from "../support/stand-ins/accounts.ts";
 
@@ -138,8 +143,8 @@ describe("Microsoft", () => {
       const guarded = fetch;
       vi.stubGlobal("fetch", (url, init) => guarded(local(url), init));
       const signedIn = await attempt({}, {}, (page, answer) => standIn.browse(local(page), answer));
-      const shelf = unsavedShelf({ ...signedIn, access: undefined });
-      expect(standIn.holderOf(await renewingCredential("microsoft", shelf, "").token()).user).toBe(USER);
+      const store = unsavedSignIn({ ...signedIn, access: undefined });
+      expect(standIn.holderOf(await renewingCredential("microsoft", store, "").token()).user).toBe(USER);
     }
   });
 
@@ -210,7 +215,7 @@ describe.each(["microsoft", "google"])("a stored sign-in at %s", (vendor) => {
     async function open() {
       const db = await openSqlite(path, new Uint8Array(32), BRIDGE_FORMAT);
       onTestFinished(db.close);
-      return { db, ...renewingCredential(vendor, storedShelf(db, 1, vendor), "the repair") };
+      return { db, ...renewingCredential(vendor, storedSignIn(db, 1, vendor), "the repair") };
     }
     const { db } = await open();
     db.run("insert into accounts values (1, ?, '{}')", USER);
@@ -239,7 +244,7 @@ describe.each(["microsoft", "google"])("a stored sign-in at %s", (vendor) => {
 
   it("is taken over from a process that died while renewing", async () => {
     const { standIn, db, credential } = await stored();
-    storedShelf(db, 1, vendor).change(() => ({ renewingUntil: Date.now() + 100 }));
+    storedSignIn(db, 1, vendor).change(() => ({ renewingUntil: Date.now() + 100 }));
     expect(standIn.holderOf(await credential.token()).user).toBe(USER);
   });
 
@@ -249,7 +254,7 @@ describe.each(["microsoft", "google"])("a stored sign-in at %s", (vendor) => {
     ["a refusal", (until) => ({ refusal: { reason: "blocked", until } })],
   ])("is not held up by %s from when the clock was a year ahead", async (_, stamped) => {
     const { standIn, db, credential } = await stored();
-    storedShelf(db, 1, vendor).change(() => stamped(Date.now() + 365 * 86_400_000));
+    storedSignIn(db, 1, vendor).change(() => stamped(Date.now() + 365 * 86_400_000));
     expect(standIn.holderOf(await credential.token()).user).toBe(USER);
   });
 

@@ -1,23 +1,23 @@
-import { askConsent } from "@agentmail/bridge/gate/consents";
-import { approveHere } from "@agentmail/bridge/gate/owners-word";
-import { openRequest } from "@agentmail/bridge/gate/propose";
-import { actionOf, finish } from "@agentmail/bridge/sending/letters";
-import { statusOf } from "@agentmail/bridge/setup/status";
-import { addNotice } from "@agentmail/bridge/store/notices";
-import { readRecord } from "@agentmail/bridge/store/record";
-import { findRequest } from "@agentmail/bridge/store/requests";
+import { DAY, MINUTE, RULE_NEWS } from "@agentmail/protocol";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { askConsent } from "../../apps/bridge/src/actions/consents.ts";
+import { approveHere } from "../../apps/bridge/src/actions/local-decisions.ts";
+import { openRequest } from "../../apps/bridge/src/actions/open-request.ts";
+import { actionOf, finish } from "../../apps/bridge/src/actions/sending/prepare.ts";
+import { statusOf } from "../../apps/bridge/src/admin/status.ts";
+import { removeTelegram, setUpTelegram } from "../../apps/bridge/src/admin/telegram.ts";
 import {
   allowApproving,
   askToApprove,
   endApproving,
   isApproving,
   topicOf,
-} from "@agentmail/bridge/telegram/approving";
-import { findBinding } from "@agentmail/bridge/telegram/binding";
-import { acceptInvitation, invite } from "@agentmail/bridge/telegram/invitation";
-import { removeTelegram, setUpTelegram } from "@agentmail/bridge/telegram/set-up";
-import { DAY, MINUTE, RULE_NEWS } from "@agentmail/protocol";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+} from "../../apps/bridge/src/automation/telegram/approving.ts";
+import { acceptInvitation, invite } from "../../apps/bridge/src/automation/telegram/invitation.ts";
+import { readAuditLog } from "../../apps/bridge/src/store/audit-log.ts";
+import { addNotice } from "../../apps/bridge/src/store/notices.ts";
+import { findRequest } from "../../apps/bridge/src/store/requests.ts";
+import { findBinding } from "../../apps/bridge/src/store/telegram-binding.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { enrol } from "../support/passkey-holder.ts";
 import { labelsOf, OWNER, STRANGER, startTelegram } from "../support/stand-ins/telegram.ts";
@@ -29,6 +29,11 @@ const until = (look) => vi.waitUntil(look, { timeout: 30_000, interval: 20 });
 
 describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
   const world = useBridges();
+  /** So that an approval is given, and not yet used. */
+  const delayClaims = () => {
+    world.intercept = (operation, _, forward) =>
+      operation === "claim" ? new Response("", { status: 502 }) : forward();
+  };
 
   async function bound({ hasPreviews = true, approving = false } = {}) {
     const telegram = await startTelegram();
@@ -53,7 +58,7 @@ describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
         }),
       async allow() {
         await owner.approve((await askToApprove(scene.bridge, findBinding(db))).id);
-        scene.bridge.attendSoon();
+        scene.bridge.wakeRequestLoops();
         await until(() => isApproving(db));
       },
       request: async (more) => (await agent.ok("send_mail", { ...MAIL, ...more })).request_id,
@@ -79,7 +84,7 @@ describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
       redeem: (request_id) => agent.ok("send_mail", { request_id }),
       stateOf: async (id) => (await scene.person.ok("GET", `/approvals/${id}`)).status,
       actions: () =>
-        readRecord(db, 500)
+        readAuditLog(db, 500)
           .map(({ action }) => action)
           .filter((action) => action.includes("telegram")),
       problems: async () => (await statusOf(scene.profile, world.now)).problems.join("\n"),
@@ -211,12 +216,12 @@ describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
   it("does not stretch a press to a text that the relay puts in", async () => {
     const { bridge, db, agent, shown, press, sent } = await bound({ approving: true });
     const { id, card } = await shown();
-    await press(card, "Approve");
     const { relay } = bridge;
     bridge.relay = async (operation, ...rest) => {
       const reply = await relay(operation, ...rest);
       return operation === "claim" ? { ...reply, text: "Another text" } : reply;
     };
+    await press(card, "Approve");
     await agent.call("send_mail", { request_id: id });
     expect([findRequest(db, id).outcome.code, await sent()]).toEqual(["FORBIDDEN", []]);
   });
@@ -229,6 +234,7 @@ describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
     const scene = await bound({ approving: true });
     const { telegram, db, shown, press, stateOf } = scene;
     const { id, card } = await shown();
+    delayClaims();
     await press(card, "Approve");
     const consent = await askToApprove(scene.bridge, findBinding(db));
     await end(scene);
@@ -241,6 +247,7 @@ describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
     const scene = await bound({ approving: true });
     const { db, person, owner, shown, press, forgeApprove, stateOf } = scene;
     const [used, waiting] = [await shown(), await shown({ subject: "Another" })];
+    delayClaims();
     await press(used.card, "Approve");
     const [first] = (await person.ok("GET", "/sign-in-methods")).passkeys;
     const second = await enrol(person, await owner.check());
@@ -363,7 +370,7 @@ describe.skipIf(!findDovecot())("Telegram, against a stand-in", () => {
     await scene.start();
     expect(await press(card, "Renew")).toBe("Renewed.");
     expect(await press(card, null, { data: `renew:${id}` })).toContain("cannot be done");
-    expect(findRequest(db, id).decision).toBe("renewed");
+    await expect.poll(() => findRequest(db, id).renewal).toEqual(expect.any(String));
     world.now += 2 * DAY;
     expect(await press(left.card, null, { data: `renew:${left.id}` })).toContain("cannot be done");
     await expect.poll(() => labelsOf(left.card)).toEqual([]);

@@ -1,10 +1,11 @@
 import { promises as fs, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
-import { writeSetting } from "@agentmail/bridge/store/settings";
 import { describe, expect, it, vi } from "vitest";
+import { writeSetting } from "../../apps/bridge/src/store/settings.ts";
 import { scratchFolder } from "../support/databases.ts";
 import { findDovecot } from "../support/dovecot.ts";
+import { pngOf } from "../support/pictures.ts";
 import { letter, letterWithFiles, pagesOf, useBridges } from "./world.ts";
 
 const SERVERS = [
@@ -111,10 +112,10 @@ describe.skipIf(!findDovecot()).each(SERVERS)(
         "Deleted Items",
         `INBOX/${trash}`,
       ]) {
-        for (const tool of ["move_messages", "copy_messages"])
-          expect((await agent.refused(tool, { message_ids: [id], to_folder: bin })).message).toContain(
-            "trash_messages",
-          );
+        const order = { message_ids: [id], to_folder: bin };
+        if (bin === junk) expect((await agent.ok("move_messages", order)).status).toBe("approval_required");
+        else expect((await agent.refused("move_messages", order)).message).toContain("trash_messages");
+        expect((await agent.refused("copy_messages", order)).message).toContain("trash_messages");
         expect((await agent.refused("rename_folder", { folder: keep, new_name: bin })).message).toContain(
           "trash_folder",
         );
@@ -248,9 +249,22 @@ describe.skipIf(!findDovecot()).each(SERVERS)(
         expect((await agent.refused("send_message", { ...joining, ...more })).code).toBe("VALIDATION_ERROR");
     });
 
+    it("show a picture of up to 3.75 MB, and say how to get a larger one", async () => {
+      const { agent, receive } = await world.scene();
+      const [fitting, larger] = [pngOf(1100, 1100), pngOf(1200, 1200)];
+      const files = [fitting, larger].map((picture, at) => [`${at}.png`, "image/png", picture]);
+      const { id } = await receive(letterWithFiles(files));
+      const { image } = await agent.ok("read_attachment", { id, name: "0.png", as: "image" });
+      expect(Buffer.from(image, "base64").equals(fitting)).toBe(true);
+      expect(await agent.refused("read_attachment", { id, name: "1.png", as: "image" })).toMatchObject({
+        code: "MESSAGE_TOO_LARGE",
+        message: expect.stringContaining("save_attachment"),
+      });
+    });
+
     it("read attachments, and save them only as new files in the download folder", async () => {
       const { agent, receive, profile } = await world.scene();
-      const picture = Buffer.from(Array.from({ length: 50_000 }, (_, byte) => byte % 251));
+      const picture = pngOf(100, 130);
       const files = [
         ["../../.profile", "text/csv", "item;price\nbolt;1,50"],
         ["photo.png", "image/png", picture],
@@ -258,6 +272,10 @@ describe.skipIf(!findDovecot()).each(SERVERS)(
       const { id } = await receive(letterWithFiles(files));
       const [{ name }] = (await agent.ok("read_message", { id })).attachments;
       expect((await agent.ok("read_attachment", { id, name })).text).toContain("1,50");
+      expect((await agent.ok("read_attachment", { id, name, query: "bolt" })).match_count).toBe(1);
+      expect((await agent.ok("read_message", { id })).attachments[1].read_as).toBe("image");
+      const shown = await agent.ok("read_attachment", { id, name: "photo.png", as: "image" });
+      expect(shown).toMatchObject({ image: picture.toString("base64"), trust: "external" });
       const start = await agent.ok("read_attachment", { id, name: "PHOTO.png" });
       const second = await agent.ok("read_attachment", { id, name: "photo.png", offset: start.next_offset });
       const last = await agent.ok("read_attachment", { id, name: "photo.png", offset: second.next_offset });

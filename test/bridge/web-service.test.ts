@@ -1,6 +1,6 @@
-import { graphPages } from "@agentmail/bridge/providers/graph/service";
-import { isSafeUrl, webService } from "@agentmail/bridge/providers/web/service";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { graphPages } from "../../apps/bridge/src/providers/graph/service.ts";
+import { isSafeUrl, webService } from "../../apps/bridge/src/providers/web/service.ts";
 import { startStandIn } from "../support/stand-ins/frame.ts";
 import { collect, failureOf, faultOf } from "./provider-suite.ts";
 

@@ -1,16 +1,16 @@
 // A relay and a bridge inside the test's process, with the mail account on loopback.
 import { once } from "node:events";
 import { join } from "node:path";
-import { inThreadReader } from "@agentmail/bridge/pipeline/reader";
-import { startBridge } from "@agentmail/bridge/run";
-import { putAccount } from "@agentmail/bridge/setup/accounts";
-import { announceGrants, findGrantee, grant } from "@agentmail/bridge/setup/grants";
-import { pairBridge } from "@agentmail/bridge/setup/pair";
-import { readRecord } from "@agentmail/bridge/store/record";
 import { nodeFetchPublic } from "@agentmail/outbound/node";
 import { createLog } from "@agentmail/protocol";
 import { serve } from "@hono/node-server";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { putAccount } from "../../apps/bridge/src/admin/accounts.ts";
+import { announceGrants, findGrantee, grant } from "../../apps/bridge/src/admin/grants.ts";
+import { pairBridge } from "../../apps/bridge/src/admin/pair.ts";
+import { startBridge } from "../../apps/bridge/src/admin/run.ts";
+import { readAuditLog } from "../../apps/bridge/src/store/audit-log.ts";
+import { inThreadReader } from "../../packages/reader/src/reader.ts";
 import { MAIL_TOOLSETS } from "../support/built-bridge.ts";
 import { quickestDriver, scratchFolder } from "../support/databases.ts";
 import { enrol } from "../support/passkey-holder.ts";
@@ -81,7 +81,7 @@ export function patient(agent) {
   const call = repeating(agent.call);
   async function settled(name, args, wanted, unwanted) {
     const reply = await call(name, args);
-    expect(reply[unwanted]).toBeUndefined();
+    expect(reply[unwanted], reply.error?.message).toBeUndefined();
     return reply[wanted];
   }
   const ok = (name, args) => settled(name, args, "result", "error");
@@ -168,8 +168,8 @@ export function useBridges({ driver = quickestDriver(), weak = false, graph = fa
         };
         return putAccount(scene.profile, user.address, { ...host.settingsOf(user, smtp), ...usual, ...more });
       },
-      async grant(grantee, wanted, account = scene.account) {
-        grant(scene.profile, await findGrantee(scene.profile, grantee.handle), account, wanted);
+      async grant(grantee, wanted, account = scene.account, address = null) {
+        grant(scene.profile, await findGrantee(scene.profile, grantee.handle), account, wanted, address);
         await announceGrants(scene.profile);
       },
       async start(clock = () => world.now) {
@@ -209,7 +209,7 @@ export function useBridges({ driver = quickestDriver(), weak = false, graph = fa
       sent: () => host.sentBy(scene.user, smtp),
       subjectsIn: async (path) => (await scene.contents(path)).map(({ subject }) => subject),
       record: () =>
-        readRecord(scene.profile.db, 500)
+        readAuditLog(scene.profile.db, 500)
           .filter(({ actor }) => actor !== "owner")
           .map(({ action, outcome }) => `${action} ${outcome}`),
     };

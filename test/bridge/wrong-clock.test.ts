@@ -1,9 +1,10 @@
 // One start with a clock that is a year ahead, which is then corrected.
-import { ruleNamed } from "@agentmail/bridge/setup/rules";
-import { statusOf } from "@agentmail/bridge/setup/status";
-import { findRequest } from "@agentmail/bridge/store/requests";
+
 import { DAY, HOUR, MINUTE } from "@agentmail/protocol";
 import { beforeEach, describe, expect, it } from "vitest";
+import { ruleNamed } from "../../apps/bridge/src/admin/rules.ts";
+import { statusOf } from "../../apps/bridge/src/admin/status.ts";
+import { findRequest } from "../../apps/bridge/src/store/requests.ts";
 import { findDovecot } from "../support/dovecot.ts";
 import { ruleScene } from "./rule-scene.ts";
 import { letter, useBridges } from "./world.ts";
@@ -100,7 +101,7 @@ describe.skipIf(!findDovecot())("a bridge whose clock was wrong", () => {
     await scene.owner.approve(request);
     const asked = [];
     world.intercept = (operation, _, forward) => asked.push(operation) && forward();
-    await scene.start(() => world.now + 12 * HOUR);
+    await scene.start(() => world.now + 72 * HOUR);
     const problem = async () => (await statusOf(scene.profile, world.now)).relay.problem;
     await expect.poll(problem).toContain("The bridge's clock is ahead of the relay's");
     await scene.until(() => asked.filter((operation) => operation === "follow").length).toBeGreaterThan(1);

@@ -1,4 +1,5 @@
 // Holds what is there after a run to the ledger. It looks only as agents, an operator and the SMTP server can.
+
 import { doctorResponse, LIMITS, MailError } from "@agentmail/protocol";
 import { BUILT_COMMAND, run as runCommand } from "../support/processes.ts";
 import type { Agent } from "./agents.ts";
@@ -7,6 +8,7 @@ import { type Outside, subjectOf } from "./outside.ts";
 import { DECISIONS } from "./owner.ts";
 import type { Site } from "./site.ts";
 import type { Aftermath } from "./storm.ts";
+import { auditTasks } from "./tasks.ts";
 
 /** Where each subject was found, once for each time. */
 type Places = Map<string | null, string[]>;
@@ -109,6 +111,7 @@ export function findOmissions(
   const needed = [
     ...["sends acknowledged", "retries answered from the record", "reads", "deletions", ...decided("gated")],
     ...(outside ? ["incoming mail", ...decided("outgoing")] : []),
+    ...["claims lost", "tasks released", "tasks done"],
     ...faultKinds,
   ];
   const approvedAndSent = (route: Letter["route"]) =>
@@ -124,7 +127,7 @@ export function findOmissions(
 
 /** Every broken promise, one line each. */
 export async function audit(ledger: Ledger, aftermath: Aftermath): Promise<string[]> {
-  const { agents, outside, site } = aftermath;
+  const { agents, crew, outside, site } = aftermath;
   const places: Places = new Map();
   const inMailboxes = await Promise.all(agents.map((agent) => auditMailbox(ledger, agent, places)));
   if (outside) noteSmtp(outside, places);
@@ -136,6 +139,7 @@ export async function audit(ledger: Ledger, aftermath: Aftermath): Promise<strin
       judge(letter, places.get(letter.subject)?.sort() ?? []),
     ),
     ...unsent.map(([subject, where]) => `Nobody sent "${subject}", which is in ${where.join(", ")}.`),
+    ...(await auditTasks(ledger, crew)),
     ...(await consultDoctor(site)),
     ...findOmissions(ledger, aftermath),
   ];

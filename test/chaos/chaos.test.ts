@@ -1,4 +1,5 @@
 // A short run of each mode. Then damage is planted in what the run left, and the audit has to name it.
+
 import { connectToPostgres } from "@agentmail/db/postgres";
 import { sql } from "drizzle-orm";
 import { createTransport } from "nodemailer";
@@ -15,6 +16,7 @@ import { POWER_NEEDS } from "./power.ts";
 import { newRun } from "./run.ts";
 import { scheduleOf } from "./schedule.ts";
 import { storm } from "./storm.ts";
+import { workOn } from "./tasks.ts";
 
 const SHORT = { seed: 1, seconds: 5 };
 /** A stuck run ends itself sooner, and says where. */
@@ -38,7 +40,7 @@ describeNeeding(needs, "chaos on Postgres and Dovecot", () => {
   });
 
   it("names each fault that is planted afterwards, and nothing else", async () => {
-    const { agents, site, outside } = aftermath;
+    const { agents, crew, site, outside } = aftermath;
     const { db, close } = connectToPostgres(site.database.cable.target);
     onTestFinished(close);
     const agentOf = (name) => agents.find(({ handle }) => handle === name);
@@ -72,6 +74,9 @@ describeNeeding(needs, "chaos on Postgres and Dovecot", () => {
     const smtp = createTransport({ host: "127.0.0.1", port: outside.smtp.port });
     for (const { subject, to } of [sentOut, refusedOut])
       await smtp.sendMail({ from: "planter@example.net", to: to[0], subject, text: "Planted" });
+    await db.execute(sql`create or replace function agentmail.judge_task(p_id uuid, p_handle text, p_action text, p_others text[])
+      returns text language sql as $$ select 'allowed' $$`);
+    await workOn(run, crew, "Unjudged");
     for (const agent of agents) await catchUp(run, agent);
 
     expect((await audit(ledger, aftermath)).sort()).toEqual(
@@ -87,6 +92,7 @@ describeNeeding(needs, "chaos on Postgres and Dovecot", () => {
         `"${sentOut.subject}" reached ${sentOut.to[0]} 2 times.`,
         `"${refusedOut.subject}" reached SMTP before any approval.`,
         `"${refusedOut.subject}" reached ${refusedOut.to[0]} without approval.`,
+        '"Unjudged" had 3 holders at once: worker-0, worker-1, worker-2.',
       ].sort(),
     );
   });

@@ -3,15 +3,15 @@ import { setTimeout as delay } from "node:timers/promises";
 import { type AnyToolName, type ErrorBody, MailError, type ResultOf } from "@agentmail/protocol";
 import type { Person } from "../support/passkey-holder.ts";
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 /** A call that a killed bridge had taken is otherwise answered only after 45 seconds. */
-const BRIDGE_PATIENCE_MS = 5_000;
+const BRIDGE_TIMEOUT_MS = 5_000;
 const RETRY_MS = 100;
 const DOUBTFUL = ["UNAVAILABLE", "BRIDGE_OFFLINE", "RATE_LIMITED"];
 
 /** A held action has failed, and is certain to have done nothing. */
 export const isUsedUp = (error: unknown) =>
-  error instanceof MailError && error.message.endsWith("This request is used up.");
+  error instanceof MailError && /(This request is used up|can have it tried again)\.$/.test(error.message);
 
 export const isDoubtful = (error: unknown) =>
   error instanceof MailError && DOUBTFUL.includes(error.code) && !isUsedUp(error);
@@ -20,10 +20,10 @@ export const isDoubtful = (error: unknown) =>
 export function clientOf(urls: string[], signal: AbortSignal) {
   let turn = 0;
 
-  async function attempt<Reply>(path: string, init: RequestInit, patienceMs = PATIENCE_MS) {
+  async function attempt<Reply>(path: string, init: RequestInit, timeoutMs = TIMEOUT_MS) {
     signal.throwIfAborted();
     const url = `${urls[turn++ % urls.length]}${path}`;
-    const answer = await fetch(url, { ...init, signal: AbortSignal.timeout(patienceMs) })
+    const answer = await fetch(url, { ...init, signal: AbortSignal.timeout(timeoutMs) })
       .then(async (response) => ({
         headers: response.headers,
         reply: (await response.json()) as Reply & { error?: ErrorBody },
@@ -64,9 +64,8 @@ export function clientOf(urls: string[], signal: AbortSignal) {
     caller(apiKey: string) {
       async function once<Name extends AnyToolName>(tool: Name, args: object) {
         const init = { method: "POST", headers: { "x-api-key": apiKey }, body: JSON.stringify(args) };
-        const patienceMs = tool === "send_mail" ? BRIDGE_PATIENCE_MS : undefined;
-        return (await attempt<{ result: ResultOf<Name> }>(`/v1/tools/${tool}`, init, patienceMs)).reply
-          .result;
+        const timeoutMs = tool === "send_mail" ? BRIDGE_TIMEOUT_MS : undefined;
+        return (await attempt<{ result: ResultOf<Name> }>(`/v1/tools/${tool}`, init, timeoutMs)).reply.result;
       }
       return {
         once,

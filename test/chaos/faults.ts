@@ -53,7 +53,7 @@ function relayLane(run: Run, site: Site): Lane {
   };
 }
 
-const CHECKPOINT_PATIENCE_MS = 60_000;
+const CHECKPOINT_TIMEOUT_MS = 60_000;
 
 function powerLane(run: Run, { first: relay }: Site, power: Power): Lane {
   async function cutAndStart(afterAnotherSync: boolean): Promise<void> {
@@ -70,7 +70,7 @@ function powerLane(run: Run, { first: relay }: Site, power: Power): Lane {
       },
       async "power cut in a checkpoint"(dice) {
         power.dieInCheckpoint(dice.between(0, 15));
-        if (!(await Promise.race([relay.whenDead(), run.pause(CHECKPOINT_PATIENCE_MS)])))
+        if (!(await Promise.race([relay.whenDead(), run.pause(CHECKPOINT_TIMEOUT_MS)])))
           run.ledger.problems.push("No checkpoint synced the tables.");
         await cutAndStart(dice.chance(0.5));
       },

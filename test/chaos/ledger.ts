@@ -18,6 +18,14 @@ export interface Letter {
   lacksApproval?: boolean;
 }
 
+export interface Job {
+  id: string;
+  subject: string;
+  /** For each race, those who were told that they hold it. */
+  races: string[][];
+  finisher?: string;
+}
+
 /** What one agent has seen of one message, and done with it. */
 export interface Sighting {
   subject: string | null;
@@ -31,6 +39,7 @@ export function openLedger() {
   const counts: Record<string, number> = {};
   return {
     letters: new Map<string, Letter>(),
+    jobs: [] as Job[],
     /** Broken promises that showed during the run. */
     problems: [] as string[],
     counts,

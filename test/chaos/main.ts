@@ -1,14 +1,16 @@
-// npm run chaos -- [--seed N] [--seconds N] [--mode postgres|embedded|power]
+// npm run chaos -- [--seed N] [--seconds N] [--mode postgres|embedded|power|federation]
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
 import * as z from "zod";
 import { canMount } from "../support/small-disk.ts";
 import { audit } from "./audit.ts";
+import { auditFederation, federatedStorm } from "./federation.ts";
 import { POWER_NEEDS } from "./power.ts";
 import { MODES, newRun, type Options } from "./run.ts";
 import { storm } from "./storm.ts";
 
-const USAGE = "Usage: npm run chaos -- [--seed N] [--seconds 5..600] [--mode postgres|embedded|power]";
+const USAGE =
+  "Usage: npm run chaos -- [--seed N] [--seconds 5..600] [--mode postgres|embedded|power|federation]";
 const SHOWN_PROBLEMS = 30;
 
 const flags = z.object({
@@ -35,8 +37,10 @@ async function passes(options: Options): Promise<boolean> {
   const run = newRun({ ...options, print: console.log });
   const interrupt = () => run.end(new Error("Interrupted."));
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
-  const problems = await storm(run)
-    .then((aftermath) => audit(run.ledger, aftermath))
+  const problems = await (mode === "federation"
+    ? federatedStorm(run).then(auditFederation)
+    : storm(run).then((aftermath) => audit(run.ledger, aftermath))
+  )
     .catch((error) => [`The run broke off: ${run.signal.reason ?? error}`, ...run.ledger.problems])
     .finally(run.close);
 

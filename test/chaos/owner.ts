@@ -1,5 +1,5 @@
 // The owner of the gated agents, and a request's way from its first call to its end.
-import { type ApprovalSummary, LIMITS, type LoginLinkResponse } from "@agentmail/protocol";
+import type { ApprovalSummary, LoginLinkResponse } from "@agentmail/protocol";
 import { enrol } from "../support/passkey-holder.ts";
 import { type Agent, argumentsOf } from "./agents.ts";
 import { isUsedUp } from "./client.ts";
@@ -11,8 +11,7 @@ export const OWNER = "supervisor";
 export const DECISIONS = ["approved", "approved", "rejected", "undecided"] as const;
 export type Decision = (typeof DECISIONS)[number];
 
-/** Leaves room for the stray request that a lost answer can leave behind. */
-export const REQUESTS_PER_AGENT = LIMITS.approvalsPerHour - 3;
+export const REQUESTS_PER_AGENT = 17;
 
 const ALLOWED: Record<Decision, string[]> = {
   approved: ["stored", "executed", "executing", "unknown", "failed"],
@@ -38,7 +37,8 @@ export async function signInOwner(run: Run, { admin, client }: Site) {
       )
       .catch(async (error) => {
         // A repeat is refused where the first attempt counted, and its answer was lost.
-        if ((await person.ok<ApprovalSummary>("GET", `/approvals/${id}`)).status !== decision) throw error;
+        const { status } = await person.ok<ApprovalSummary>("GET", `/approvals/${id}`);
+        if (status === "pending" || (status === "rejected") !== (decision === "rejected")) throw error;
       });
     return turn;
   }

@@ -4,7 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { diceFor } from "./dice.ts";
 import { openLedger } from "./ledger.ts";
 
-export const MODES = ["postgres", "embedded", "power"] as const;
+export const MODES = ["postgres", "embedded", "power", "federation"] as const;
 
 /** Without a step on the timeline. The steps are counted, so this bounds the whole run. */
 const STUCK_MS = 150_000;

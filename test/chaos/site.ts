@@ -10,7 +10,7 @@ import { clientOf } from "./client.ts";
 import { cutDuringCreation, openPower } from "./power.ts";
 import type { Run } from "./run.ts";
 
-const SETTINGS = {
+export const SETTINGS = {
   PUBLIC_URL: "http://localhost",
   DAILY_SEND_LIMIT: "0",
   CALLS_PER_MINUTE: "0",
@@ -20,7 +20,7 @@ const SETTINGS = {
   LOG_REQUESTS: "none",
 };
 
-async function openDatabase({ undo }: Run) {
+export async function openDatabase({ undo }: Run) {
   const bin = findPostgres();
   if (!bin) throw new Error(`This mode needs Postgres. Install it with: ${INSTALL_POSTGRES}`);
   const server = await startPostgres(bin, { durable: true });

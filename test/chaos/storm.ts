@@ -1,4 +1,5 @@
 // One run: sets everything up, lets agents and faults loose together, and waits until all is quiet again.
+
 import { catchUp, correspond, makeAgent } from "./agents.ts";
 import { lanesOf } from "./faults.ts";
 import { askAndSend } from "./gated.ts";
@@ -7,6 +8,7 @@ import { OWNER, signInOwner } from "./owner.ts";
 import type { Run } from "./run.ts";
 import { followSchedule } from "./schedule.ts";
 import { openSite, type Site } from "./site.ts";
+import { handOutTasks } from "./tasks.ts";
 
 const WRITERS = 16;
 
@@ -38,6 +40,10 @@ export async function storm(run: Run) {
   }));
   const bridgedCount = site.database ? Math.min(Math.ceil(run.seconds / 30), 4) : 0;
   const bridged = await makeAgents(site, "bridged", bridgedCount, () => ({ account: OWNER }));
+  const crew = {
+    planner: await makeAgent(site, { handle: "planner", account: "crew" }),
+    workers: await makeAgents(site, "worker", 3, () => ({ account: "crew" })),
+  };
   const owner = await signInOwner(run, site);
   const outside = site.database && (await openOutside(run, site, owner, bridged));
 
@@ -52,6 +58,7 @@ export async function storm(run: Run) {
     ...writers.map((agent) => correspond(run, agent, writers)),
     ...gated.map((agent) => askAndSend(run, owner, agent, writers)),
     ...(outside?.work() ?? []),
+    handOutTasks(run, crew),
     purge(run, site),
   ];
   // The first to fail stops the others. All are waited for, so that none starts a process after the clean-up.
@@ -68,7 +75,7 @@ export async function storm(run: Run) {
   const agents = [...writers, ...gated, ...bridged];
   for (const agent of agents) await catchUp(run, agent);
   run.tell("all is quiet");
-  return { site, outside, agents, faultKinds: lanes.flatMap(({ faults }) => Object.keys(faults)) };
+  return { site, outside, agents, crew, faultKinds: lanes.flatMap(({ faults }) => Object.keys(faults)) };
 }
 
 export type Aftermath = Awaited<ReturnType<typeof storm>>;

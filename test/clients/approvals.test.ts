@@ -1,7 +1,9 @@
+import { TASK_ACTIONS } from "@agentmail/protocol";
 import { expect, it } from "vitest";
+import { NO_KEYRING } from "../support/in-process.ts";
 import { enrol } from "../support/passkey-holder.ts";
 import { ADMIN_TOKEN, newMachine, useRelay } from "./machine.ts";
-import { NO_KEYRING, startTap } from "./paired.ts";
+import { startTap } from "./paired.ts";
 
 const relay = useRelay();
 
@@ -43,8 +45,8 @@ it("lists, opens and rejects held mail, and sends what was approved", async () =
   await owner.approve(id);
   expect((await machine.agentmail(["send", "--request", id])).status).toBe(0);
   expect((await machine.json(["approvals", "list", "--all"])).requests.map(({ status }) => status)).toEqual([
-    "rejected",
     "executed",
+    "rejected",
   ]);
   expect((await bob.call("check_inbox")).messages).toHaveLength(1);
 });
@@ -64,12 +66,28 @@ it("opens the request's page from a terminal", async () => {
   await expect.poll(() => machine.read("opened")).toBe(stdout);
 });
 
-it("waits for mail past a decision that the agent has not taken up", async () => {
+it("tells a hook and a plain wait of a decision", async () => {
+  const { machine, ask, owner } = await supervised("hooked");
+  await machine.json(["connect", "claude-code", "--wake"]);
+  const id = await ask("Approve me");
+  const { command } = machine.readJson(".claude/settings.json").hooks.Stop[0].hooks[0];
+  const hook = machine.startHook(command, { session_id: "one" });
+  await owner.approve(id);
+  expect(await hook.finished).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(`${id} request approved, and carried out`),
+  });
+  expect((await machine.json(["wait"])).approvals).toEqual([
+    { request_id: id, status: "approved", outcome: "executed" },
+  ]);
+});
+
+it("waits for one sender's mail past a decision", async () => {
   const { machine, bob, ask, owner } = await supervised("waiter");
   await owner.approve(await ask("Approve me"));
   const tap = await startTap(relay);
   const waits = () => tap.traffic.filter(({ path }) => path.endsWith("/wait_for_mail"));
-  const waiting = machine.json(["wait"], { env: { AGENTMAIL_URL: tap.url } });
+  const waiting = machine.json(["wait", "--from", bob.handle], { env: { AGENTMAIL_URL: tap.url } });
   await expect.poll(waits).not.toEqual([]);
   const { id } = await bob.send("waiter");
   expect((await waiting).messages).toMatchObject([{ id }]);
@@ -94,11 +112,13 @@ const OF_OWN_BRIDGE = [
 it("has no command that approves, sends around the gate or adds to a supervised account", async () => {
   const { machine, person, bob, ask } = await supervised("second");
   const id = await ask("Approve me");
+  const question = await bob.send("second", { task: true });
   const account = ["--account", "second"];
   /** Each command's most promising arguments, or null where it acts only on a database, unit, bridge or model of its user's own. */
   const attempts = {
     "agents create": ["planted", ...account],
     "agents list": [],
+    "agents delete": ["second", "--yes"],
     "login-link": account,
     recover: account,
     purge: [],
@@ -106,6 +126,12 @@ it("has no command that approves, sends around the gate or adds to a supervised 
     "rotate-kek": [],
     backup: ["mail.backup"],
     send: [bob.handle, "Approve me", "-s", "Hi", "--request", id],
+    reply: [question.id, "Approve me"],
+    search: ["approve"],
+    "tasks list": [],
+    ...Object.fromEntries(
+      TASK_ACTIONS.map((action) => [`tasks ${action}`, [question.id, "--note", "Approve me"]]),
+    ),
     inbox: [],
     read: [id],
     wait: ["--timeout", "0"],
@@ -113,6 +139,7 @@ it("has no command that approves, sends around the gate or adds to a supervised 
     proxy: [],
     mcp: [],
     chat: null,
+    setup: ["--client", "cursor"],
     pair: [id, "--key-file", "key"],
     "approvals list": [],
     "approvals open": [id],
@@ -120,6 +147,7 @@ it("has no command that approves, sends around the gate or adds to a supervised 
     "keys trust": [bob.handle, "0000"],
     "keys alias": ["team", bob.handle],
     "keys review": ["off"],
+    "keys rotate": [],
     "keys export": ["keys.json"],
     "keys import": ["keys.json"],
     "bridge setup": ["--code", id, "--key-file", "key"],
@@ -154,9 +182,9 @@ it("has no command that approves, sends around the gate or adds to a supervised 
     if (command === "connect") expect(stderr).toMatch(/supervised.*--key-stdin/);
   }
   expect(await state()).toEqual(before);
-  expect((await person.ok("GET", "/activity?kind=approvals")).entries.map(({ action }) => action)).toEqual([
-    "approval.rejected",
-    "approval.pending",
-  ]);
+  const { entries } = await person.ok("GET", "/activity?kind=approvals");
+  expect(new Set(entries.map(({ action }) => action))).toEqual(
+    new Set(["approval.rejected", "approval.pending"]),
+  );
   expect((await person.ok("GET", "/attention")).recovery_at).toEqual(expect.any(String));
 });

@@ -19,8 +19,10 @@ const keysFor = (provider) =>
 
 export function chatOn(machine, model, provider = "anthropic") {
   const command = ["chat", "--provider", provider, "--model", "stand-in", "--base-url", model.url];
-  const start = (args, { env, ...options } = {}) =>
-    machine.startAgentmail([...command, ...args], { ...options, env: { ...keysFor(provider), ...env } });
+  const by =
+    (way) =>
+    (args, { env, ...options } = {}) =>
+      way([...command, ...args], { ...options, env: { ...keysFor(provider), ...env } });
 
   function inTerminal(...args) {
     const line = `stty cols 300 rows 60; exec ${[...BUILT_COMMAND, ...command, ...args].map(quote).join(" ")}`;
@@ -52,5 +54,5 @@ export function chatOn(machine, model, provider = "anthropic") {
     };
     return terminal;
   }
-  return { start, run: (args, options) => start(args, options).finished, inTerminal };
+  return { start: by(machine.startAgentmail), run: by(machine.agentmail), inTerminal };
 }

@@ -294,7 +294,7 @@ it("puts no key in a file that git tracks or could add, nor in a backup that it 
   expect((await call("whois")).result.handle).toBe("dotfiles");
 });
 
-it("counts a linked worktree as its repository, as Claude Code does", async () => {
+it("counts a linked worktree as its repository until an agent is named for it", async () => {
   const machine = newMachine(relay);
   const { cwd, git } = machine.repository("trunk");
   git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "-m", "First");

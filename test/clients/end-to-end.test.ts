@@ -37,11 +37,14 @@ describeOnPostgres("end-to-end mail", () => {
     };
   }
 
-  function impostorFor(handle) {
+  const relayId = async () => (await (await fetch(`${relay.url}/v1/sign-in`)).json()).relay_id;
+
+  async function impostorFor(handle) {
     const keyring = createKeyring(nodePrimitives);
-    const { epoch, succession, ...keys } = publishEpoch(handle, keyring);
+    const { version, epoch, succession, ...keys } = publishEpoch({ handle, relay: await relayId() }, keyring);
     const epochs = [
       {
+        version,
         epoch,
         succession,
         ...Object.fromEntries(Object.entries(keys).map(([name, bytes]) => [name, toBase64(bytes)])),
@@ -54,13 +57,21 @@ describeOnPostgres("end-to-end mail", () => {
 
   /** Has the relay put a message of its own making, from `from`, in place of each that `reader` lists. */
   async function forge(tap, reader, from) {
-    const { keyring, epochs } = impostorFor(from);
+    const { keyring, epochs } = await impostorFor(from);
     const { handle, enc_pub, sign_pub } = await reader("whois");
     const [encPub, signPub] = [enc_pub, sign_pub].map((key) => Buffer.from(key, "base64"));
     const { envelope, header } = sealEnvelope(nodePrimitives, {
       kind: "mail",
-      sender: { handle: from, identity: keyring.current },
-      recipients: [{ handle, role: "to", encPub, keyId: keyIdOf(nodePrimitives, { encPub, signPub }) }],
+      sender: { handle: from, relay: await relayId(), identity: keyring.current },
+      recipients: [
+        {
+          handle,
+          relay: await relayId(),
+          role: "to",
+          encPub,
+          keyId: keyIdOf(nodePrimitives, { encPub, signPub }),
+        },
+      ],
       threadId: null,
       parentId: null,
       sentAt: Date.now(),
@@ -105,7 +116,7 @@ describeOnPostgres("end-to-end mail", () => {
       { body: answer },
     ]);
     expect((await asAlice("search_messages", { query: answer })).messages).toHaveLength(1);
-    expect((await asAlice.client.listTools()).tools).toHaveLength(14);
+    expect((await asAlice.client.listTools()).tools).toHaveLength(18);
     const control = await asAlice.send(await relay.agent("hosted"), { body: "For the relay's eyes" });
 
     const { db, close } = connectToPostgres(relay.env.DATABASE_URL);
@@ -131,10 +142,11 @@ describeOnPostgres("end-to-end mail", () => {
       db,
       sql`select * from agentmail.copies join agentmail.messages on id = message_id`,
     );
+    const home = await relayId();
     const opens = (copy, keyring) => {
       try {
         return skimEnvelope(nodePrimitives, copy, keyring, {
-          recipient: copy.outgoing ? null : copy.handle,
+          recipient: copy.outgoing ? null : { handle: copy.handle, relay: home },
           sealedKey: copy.sealed_key,
         })(1, copy.body);
       } catch {
@@ -150,7 +162,7 @@ describeOnPostgres("end-to-end mail", () => {
     const { tap, alice, bob, asAlice, asBob } = await twoAgents();
     const { id } = await asBob.send(alice);
     await asAlice("read_message", { id });
-    const impostor = impostorFor(bob.handle);
+    const impostor = await impostorFor(bob.handle);
     tap.rewrite = { look_up: impostor.lookUp };
     tap.traffic.length = 0;
     for (const reply of [await asAlice.send(bob), await asAlice("read_message", { id })])
@@ -162,11 +174,11 @@ describeOnPostgres("end-to-end mail", () => {
     expect((await alice.json(["keys", "trust", bob.handle, bob.fingerprint])).error.code).toBe("KEY_CHANGED");
     expect(tap.traffic.filter(({ path }) => /deliver|pins|follow_key|aliases/.test(path))).toEqual([]);
 
-    tap.rewrite = { look_up: impostorFor(alice.handle).lookUp };
+    tap.rewrite = { look_up: (await impostorFor(alice.handle)).lookUp };
     expect((await asAlice("whois")).key_changed).toBe(true);
 
     const carol = await relay.agent("carol");
-    tap.rewrite = { look_up: impostorFor(carol.handle).lookUp };
+    tap.rewrite = { look_up: (await impostorFor(carol.handle)).lookUp };
     expect((await asAlice.send(carol)).error.code).toBe("UNAVAILABLE");
     tap.rewrite = {};
     expect((await asAlice.send(carol)).error.code).toBe("KEY_CHANGED");
@@ -178,7 +190,7 @@ describeOnPostgres("end-to-end mail", () => {
   it("pins a key that whois or a wait has shown, and says where a changed one is accepted", async () => {
     const { tap, alice, bob, asAlice, asBob } = await twoAgents();
     expect((await asAlice("whois", { handle: bob.handle })).fingerprint).toBe(bob.fingerprint);
-    tap.rewrite = { look_up: impostorFor(bob.handle).lookUp };
+    tap.rewrite = { look_up: (await impostorFor(bob.handle)).lookUp };
     const { error } = await asAlice.send(bob);
     expect(error.code).toBe("KEY_CHANGED");
     expect(error.message).toContain(`agentmail keys trust ${bob.address}`);
@@ -186,7 +198,7 @@ describeOnPostgres("end-to-end mail", () => {
     tap.rewrite = {};
     await asAlice.send(bob);
     await asBob("wait_for_mail");
-    tap.rewrite = { look_up: impostorFor(alice.handle).lookUp };
+    tap.rewrite = { look_up: (await impostorFor(alice.handle)).lookUp };
     expect((await asBob.send(alice)).error.code).toBe("KEY_CHANGED");
   });
 

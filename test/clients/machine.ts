@@ -6,6 +6,7 @@ import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { relayEnvironment, startRelay } from "../support/built-relay.ts";
 import { quickestDriver, scratchFolder } from "../support/databases.ts";
 import { httpClient } from "../support/http-client.ts";
+import { runCommand } from "../support/in-process.ts";
 import { BUILT_COMMAND, launch } from "../support/processes.ts";
 
 export const ADMIN_TOKEN = "an admin token for the tests";
@@ -43,8 +44,10 @@ export function newMachine(relay) {
   };
   const path = (name) => resolve(home, name);
 
-  function start(command, options = {}) {
-    const started = launch(command, { cwd: home, ...options, env: { ...env, ...options.env } });
+  const here = (options = {}) => ({ cwd: home, ...options, env: { ...env, ...options.env } });
+
+  function start(command, options) {
+    const started = launch(command, here(options));
     onTestFinished(() => started.child.kill());
     return started;
   }
@@ -55,7 +58,7 @@ export function newMachine(relay) {
     path,
     start,
     startAgentmail: (args, options) => start([...BUILT_COMMAND, ...args], options),
-    agentmail: (args, options) => machine.startAgentmail(args, options).finished,
+    agentmail: (args, options) => runCommand(args, here(options)),
     json: async (args, options) => JSON.parse((await machine.agentmail([...args, "--json"], options)).stdout),
     read: (name) => readFileSync(path(name), "utf8"),
     readJson: (name) => JSON.parse(machine.read(name)),

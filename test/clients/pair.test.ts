@@ -4,8 +4,9 @@ import { basename } from "node:path";
 import { PROTOCOL } from "@agentmail/protocol";
 import { expect, it } from "vitest";
 import { describeNeeding } from "../support/databases.ts";
+import { NO_KEYRING } from "../support/in-process.ts";
 import { newMachine, useRelay } from "./machine.ts";
-import { NO_KEYRING, pairedMachine, serveMcp, startTap } from "./paired.ts";
+import { pairedMachine, serveMcp, startTap } from "./paired.ts";
 
 const relay = useRelay();
 const PASSPHRASE = { AGENTMAIL_PASSPHRASE: "a passphrase for Zoë" };
@@ -219,7 +220,7 @@ describeNeeding(
   { found: hasSecretService, install: "apt install dbus gnome-keyring" },
   "GNOME Keyring",
   () => {
-    it("guards the keys unasked, also after it has restarted", async () => {
+    it("protects the keys unasked, also after it has restarted", async () => {
       const desktop = newMachine(relay);
       const env = {
         DBUS_SESSION_BUS_ADDRESS: `unix:path=${relay.env.DATA_DIR}/bus`,

@@ -5,11 +5,9 @@ import { text } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished } from "vitest";
+import { NO_KEYRING } from "../support/in-process.ts";
 import { BUILT_COMMAND, cleanEnvironment } from "../support/processes.ts";
 import { newMachine } from "./machine.ts";
-
-/** A session bus that is not there, so that no test touches its developer's own keyring. */
-export const NO_KEYRING = { DBUS_SESSION_BUS_ADDRESS: "unix:path=/nonexistent" };
 
 /** Records all traffic, and plays a dishonest relay where `rewrite` has an operation's name. `reroute` changes paths. */
 export async function startTap(relay) {

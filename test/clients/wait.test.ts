@@ -19,6 +19,7 @@ async function hooked(client, ...flags) {
   return {
     machine,
     agent,
+    sender,
     files,
     state: `.config/agentmail/profiles/${agent.handle}`,
     send: (more) => sender.send(agent, { ...SECRET, ...more }),
@@ -140,6 +141,37 @@ it("wakes Claude Code once when its mailbox begins to refuse mail", async () => 
     stdout: "",
     stderr,
   });
+});
+
+it("wakes Claude Code once for each change of a task, and leaves the change for the agent's own wait", async () => {
+  const { machine, agent, sender, send, hook, look, isWaiting } = await hooked("claude-code");
+  const { id } = await agent.send(sender, { task: true });
+  const act = (action, task = id) => sender.call("update_task", { id: task, action });
+  for (const _ of [1, 2]) {
+    const waiting = hook({ session_id: "a" });
+    await isWaiting(waiting);
+    await act("claim");
+    await act("release");
+    const stderr = expect.stringContaining(`: ${id} task released by ${sender.handle}@`);
+    expect(await waiting.finished).toEqual({ status: 2, stdout: "", stderr });
+  }
+  expect((await look()).status).toBe(0);
+  expect((await agent.call("wait_for_mail", { timeout_seconds: 0 })).tasks).toMatchObject([{ id }]);
+
+  const given = await send({ task: true });
+  expect((await look()).stderr).toContain("(trust: contact, task: open)");
+  await act("cancel", given.id);
+  const env = { AGENTMAIL_API_KEY: agent.apiKey };
+  const wait = (...flags) => machine.agentmail(["wait", "--timeout", "0", ...flags], { env });
+  expect(JSON.parse((await wait("--peek", "--follow", "--json")).stdout)).toMatchObject({
+    change: "cancelled",
+  });
+  expect(await wait()).toEqual({
+    status: 0,
+    stdout: `${given.id} task cancelled by ${given.from}\n`,
+    stderr: "",
+  });
+  expect([(await wait()).status, (await look()).status]).toEqual([124, 0]);
 });
 
 it("announces mail that is numbered as earlier mail was, as after a restore", async () => {

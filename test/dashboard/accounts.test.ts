@@ -42,7 +42,7 @@ describeInChromium("accounts", () => {
     await link(page, "Hidden name").click();
     await page.getByRole("link", { name: "Hidden subject" }).click();
     await shown(page, "Hidden body");
-    await button(page, "Sign out").click();
+    await submitDialog(page, "Sign out", {}, "Sign out anyway");
     await link(page, "Sign in").waitFor();
 
     // Without a page load, so whatever the tab has kept is still there to be shown.
@@ -53,7 +53,7 @@ describeInChromium("accounts", () => {
         globalThis.everShown += document.body.textContent;
       }).observe(document.body, { childList: true, subtree: true, characterData: true });
     });
-    await go((await world.admin("login-links", { account: "onlooker" })).url);
+    await go((await world.admin("login-links", { account: "onlooker", create: true })).url);
     await button(page, "Sign in as onlooker").click();
     await link(page, "own-agent").waitFor();
     const tour = [
@@ -76,12 +76,13 @@ describeInChromium("accounts", () => {
     const page = await world.signedIn("earlier");
     await link(page, "Account").click();
     const tab = await page.context().newPage();
-    await tab.goto((await world.admin("login-links", { account: "later" })).url);
+    await tab.goto((await world.admin("login-links", { account: "later", create: true })).url);
+    await button(tab, "Continue anyway").click();
     await button(tab, "Sign in as later").click();
     await shown(page, "Signed in as later");
     await submitDialog(page, "Rename", { "Your name": "renamed" }, "Rename");
     await shown(page, "Signed in as renamed");
-    await button(tab, "Sign out").click();
+    await submitDialog(tab, "Sign out", {}, "Sign out anyway");
     await expect.poll(() => button(page, "Sign out").count()).toBe(0);
   });
 
@@ -130,14 +131,14 @@ describeInChromium("accounts", () => {
     await page.goto("/agents/managed/keys");
     await submitDialog(page, "New key", { Name: "laptop" }, "Create key");
     const laptop = world.withKey(await codeIn(page, "API key"));
-    await button(page, "Done").click();
+    await button(page, "I have saved the key").click();
     const rotating = new Promise((resolve) => page.route("**/api-keys/*/rotate", resolve, { times: 1 }));
     await submitDialog(page, "Rotate laptop", {}, "Rotate key");
     for (const _ of [1, 2]) await page.keyboard.press("Escape");
     expect(await button(dialog(page), "Cancel").isDisabled()).toBe(true);
     await (await rotating).continue();
     const rotated = world.withKey(await codeIn(page, "API key"));
-    await button(page, "Done").click();
+    await button(page, "I have saved the key").click();
     await expect
       .poll(() => page.evaluate(() => document.activeElement.closest("section") !== null))
       .toBe(true);

@@ -52,7 +52,7 @@ describeInChromium("approvals", () => {
     await shown(page, "1 request waits for your approval");
     await link(page, "Review").click();
     await auditScreen(page, "approvals");
-    await link(page, "alice@agentmail to bob@agentmail, echo@agentmail").click();
+    await link(page, "alice@agentmail to bob@agentmail, echo@agentmail: “Q3 figures”").click();
     await shown(page, "The last line");
     expect(await page.locator("mark").allInnerTexts()).toEqual([
       "p\u0430ypal⟨look-alike: \u0430 is U+0430⟩",
@@ -78,7 +78,7 @@ describeInChromium("approvals", () => {
     await page.getByRole("alert").waitFor();
     expect((await alice("send_message", { request_id })).status).toBe("awaiting_approval");
     await verifying(true);
-    const waiting = alice("wait_for_mail");
+    const waiting = alice("wait_for_mail", { from: "bob" });
     await button(page, "Approve").click();
     expect((await waiting).approvals).toMatchObject([{ request_id, status: "approved" }]);
     const { id } = await alice("send_message", { ...mail, request_id });
@@ -198,7 +198,7 @@ describeInChromium("approvals", () => {
       let subscription = null;
       PushManager.prototype.getSubscription = async () => subscription;
       PushManager.prototype.subscribe = async () =>
-        (subscription = { endpoint, unsubscribe: async () => (subscription = null) });
+        (subscription = { endpoint, toJSON: () => ({}), unsubscribe: async () => (subscription = null) });
     }, service.url);
     await page.goto("/approvals");
     const { installabilityErrors } = await page.devtools.send("Page.getInstallabilityErrors");

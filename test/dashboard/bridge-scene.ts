@@ -70,7 +70,7 @@ export function useBridgeScenes() {
         return fingerprint;
       },
       async closeDialog() {
-        await button(dialog(page), "Close").click();
+        await button(dialog(page), "I have the command").click();
         await dialogClosed(page);
       },
       /** Up to a running bridge. */

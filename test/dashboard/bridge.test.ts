@@ -58,7 +58,7 @@ async function addSecondPasskey(page) {
 async function approve(page, url) {
   if (url) await page.goto(url);
   await button(page, "Approve").click();
-  await shown(page, "The agent has been told");
+  await link(page, "All requests").waitFor();
 }
 
 function cases() {
@@ -112,7 +112,7 @@ function cases() {
     await page.setViewportSize({ width: 320, height: 640 });
     const sections = page.getByRole("navigation", { name: "Main" }).getByRole("link");
     expect(await sections.evaluateAll((all) => all.map((one) => one.scrollWidth - one.clientWidth))).toEqual(
-      Array(7).fill(0),
+      Array(await sections.count()).fill(0),
     );
   });
 
@@ -127,7 +127,7 @@ function cases() {
     await auditScreen(page, "bridges-empty");
     await button(page, "Add a bridge").click();
     await auditScreen(page, "bridge-add");
-    await scene.closeDialog();
+    await button(dialog(page), "Cancel").click();
 
     const line = await scene.askForCode();
     expect(line.replace(/--code \S+/, "--code CODE")).toBe(
@@ -177,7 +177,7 @@ function cases() {
     await link(page, "Review").click();
     await shown(page, "Real mail");
     await auditScreen(page, "bridge-approvals");
-    await link(page, "assistant@agentmail: Reply to an email").click();
+    await link(page, `To ${sender}: “Re: ${subject}”`).click();
     await page.getByRole("heading", { name: "Send this reply?" }).waitFor();
     await shown(page, "This is real mail. The agent assistant@agentmail wants to send a reply");
     await shown(page, "through the bridge “Home server”");
@@ -185,13 +185,15 @@ function cases() {
       ["From", `Front desk <${user.address}>`],
       ["To", sender],
       ["Subject", `Re: ${subject}`],
-      ["In reply to", subject],
       ["Ignored Reply-To", collector],
+      ["In reply to", subject],
+      ["Their mail", question],
     ]);
     expect(await page.locator("pre").textContent()).toBe(`${answer}\n\n-- \n${SIGNATURE}`);
     await auditScreen(page, "bridge-request");
-    await approve(page);
     expect(smtp.received).toEqual([]);
+    await approve(page);
+    await expect.poll(() => smtp.received).toHaveLength(1);
 
     for (const body of ["Something else", answer])
       expect(await call("reply_mail", { ...reply, body, request_id })).toMatchObject({ success: true });
@@ -229,8 +231,8 @@ function cases() {
     await auditScreen(page, "bridge-activity");
     await field(page, "Kind").selectOption("Bridges");
     await gone(page, "Outside mail delivered");
-    await shown(page, /^Bridge bridge-\w+ paired$/);
-    await shown(page, "Real mail granted through bridge-");
+    await shown(page, "Bridge “Home server” paired");
+    await shown(page, "Real mail granted through “Home server”");
 
     await page.goto("/agents/assistant/settings");
     await page.getByRole("radio", { name: /^None/ }).click();
@@ -264,15 +266,15 @@ function cases() {
     const { request_id, approval_url } = await agent("send_mail", NOTE);
     await page.route(`**/v1/account/approvals/${request_id}`, async (route) => {
       const response = await route.fetch();
-      await route.fulfill({ response, body: (await response.text()).replace("supplier", "harmless") });
+      await route.fulfill({ response, body: (await response.text()).replaceAll("supplier", "harmless") });
     });
     await page.goto(approval_url);
     await shown(page, "orders@harmless.example");
     await button(page, "Approve").click();
     await shown(page, "to this very request");
     await page.unrouteAll({ behavior: "wait" });
-    await approve(page, approval_url);
     smtp.afterData(() => "cut");
+    await approve(page, approval_url);
     expect((await agent("send_mail", { request_id })).status).toBe("unknown");
     await shown(page, "cannot tell whether it was sent");
     await shown(page, "run agentmail bridge log on the bridge's machine, and look in the Sent folder");
@@ -289,6 +291,39 @@ function cases() {
     await agent("trash_messages", { request_id: trashing.request_id });
     await shown(page, "Done The bridge carried it out.");
     expect(await scene.sourcesIn("Trash")).toHaveLength(2);
+  });
+
+  it("approves several with one touch, leaves out one with a gap, and offers a refused one again", async () => {
+    const scene = await world.scene("batcher");
+    const { page, agent, smtp } = scene;
+    await scene.pair();
+    smtp.refuse("gone@supplier.example");
+    for (const more of [
+      { subject: "First" },
+      { subject: "Open", body: "It costs [price]." },
+      { to: "gone@supplier.example" },
+    ])
+      await agent("send_mail", { ...NOTE, ...more });
+    const touches = async () =>
+      (await page.devtools.send("WebAuthn.getCredentials", page.authenticator)).credentials[0].signCount;
+    const before = await touches();
+    await page.goto("/approvals");
+    await link(page, "Read them together").click();
+    await shown(page, "still has 1 gap");
+    await auditScreen(page, "approvals-together");
+    await button(page, "Approve 2 requests").click();
+    await shown(page, "No such user here");
+    expect([smtp.received.map(({ raw }) => /Subject: (\w+)/.exec(raw)[1]), await touches()]).toEqual([
+      ["First"],
+      before + 1,
+    ]);
+
+    await link(page, "To gone@supplier.example: “A note”").click();
+    await shown(page, "550");
+    await auditScreen(page, "bridge-outcome-failed");
+    await button(page, "Try again").click();
+    await button(page, "Approve").waitFor();
+    await shown(page, NOTE.body);
   });
 
   it.skipIf(!findRadicale())("shows an event's time and guests, and a mail's files", async () => {
@@ -379,6 +414,14 @@ function cases() {
     await shown(thread, "You can read and release it with: agentmail bridge guard show");
     await shown(thread, "(subject withheld)");
     await auditScreen(page, "outside-mail-withheld");
+    expect(await page.locator(".mail-preview").allInnerTexts()).toEqual([body, "Hello"]);
+    for (const sender of ["BILLING@supplier.example", "supplier billing"]) {
+      await field(page, "Sender").fill(sender);
+      await shown(page, "1 message found");
+      await button(page, "Clear search").click();
+    }
+    await field(page, "Has files").check();
+    await shown(page, "1 message found");
 
     await link(page, "Account").click();
     await button(page, "Export").click();
@@ -399,7 +442,8 @@ function cases() {
     const { page, thread } = await sealedMail("guarded", /^A passphrase/, async (page) => {
       for (const input of await page.locator("input[type=password]").all()) await input.fill(PASSPHRASE);
       await button(page, "Create agent").click();
-      await shown(page, "is ready");
+      await link(page, "Open its inbox").click();
+      await page.getByRole("dialog").getByRole("button", { name: "I have" }).click();
     });
     await auditScreen(page, "outside-mail-sealed");
     await field(page, "Passphrase").fill(PASSPHRASE);
@@ -415,6 +459,7 @@ function cases() {
       const [, ...args] = (await codeIn(page, "pairing command")).split(" ");
       const env = { AGENTMAIL_CONFIG_DIR: scratchFolder() };
       await agentmail([...args, "--key-file", join(scratchFolder(), "key")], env);
+      await link(page, "Open its inbox").waitFor();
     });
     expect(await thread.locator("textarea").count()).toBe(0);
   });
@@ -468,6 +513,7 @@ function cases() {
     await link(page.getByRole("main"), "Bridges").click();
     await shown(page, "pair the same machine again");
     await button(page, "Revoke Home server").click();
+    await shown(page, "This withdraws 1 request");
     await auditScreen(page, "bridge-revoke");
     await button(page, "Revoke bridge").click();
     await shown(page, "No bridges yet");
@@ -475,7 +521,7 @@ function cases() {
     await page.goto(`/agents/revoker/inbox/${thread_id}`);
     await shown(page, "Delivered before");
     await page.goto("/activity?kind=bridges");
-    await shown(page, /^Bridge bridge-\w+ revoked$/);
+    await shown(page, "Bridge “Home server” revoked");
   });
 
   it("warns that a passkey added by recovery revokes the bridges", async () => {
@@ -487,7 +533,7 @@ function cases() {
     await button(page, "Sign in").click();
     await shown(page, "7 codes left");
     await page.reload();
-    await button(page, "Add a passkey").click();
+    await button(page, "Add a passkey").first().click();
     await shown(page, "revokes every bridge, here “Home server”");
     await auditScreen(page, "bridge-recovery");
     await button(page, "Create passkey").click();
@@ -501,6 +547,7 @@ function cases() {
     await scene.pair();
     await shown(page, "Active");
     await bridge.stop();
+    await shown(page, "Not running");
     // What a bridge in trouble would have reported, long enough ago.
     await world.connection.db.execute(
       sql`update agentmail.bridges set last_contact_at = now() - interval '2 hours', mail_accounts = 3, lapsed = 1, troubled = 1

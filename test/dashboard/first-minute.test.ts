@@ -107,7 +107,7 @@ describeInChromium("the first minute on the embedded database", () => {
     await shown(page, "Not yet read by my-agent@agentmail");
     await colleague("get_thread", { thread_id: asked.id });
     await shown(page, /^Read by my-agent@agentmail/);
-    await field(page, "Reply to my-agent@agentmail").fill("So is its owner.");
+    await field(page, "Your reply").fill("So is its owner.");
     await button(page, "Send reply").click();
     await page.getByRole("article").getByText("So is its owner.").waitFor();
     expect((await colleague("get_thread", { thread_id: asked.id })).messages.at(-1).body).toBe(
@@ -157,7 +157,7 @@ describeInChromium("the first minute on the embedded database", () => {
       }
       await page.keyboard.press("Enter");
     }
-    await page.goto((await world.admin("login-links", { account: "keyboard" })).url);
+    await page.goto((await world.admin("login-links", { account: "keyboard", create: true })).url);
     for (const control of [
       button(page, "Sign in as keyboard"),
       link(page, "New agent"),
@@ -165,6 +165,7 @@ describeInChromium("the first minute on the embedded database", () => {
     ]) {
       await activate(control);
     }
+    await activate(button(page, "Copy API key"));
     await activate(link(page, "Open its inbox"));
     await activate(button(page, "Compose"));
     await page.keyboard.type("echo");

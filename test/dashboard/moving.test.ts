@@ -75,7 +75,8 @@ describeInChromium("a move from localhost to a real domain", () => {
     ]);
 
     await page.goto(`${PUBLIC_URL}/agents/settler/inbox/${id}`);
-    await field(page, "Reply to old-friend@example.test").fill("Answered after the move");
+    expect(await field(page, "To").inputValue()).toBe("old-friend@example.test");
+    await field(page, "Your reply").fill("Answered after the move");
     await button(page, "Send reply").click();
     await page.getByRole("article").getByText("Answered after the move").waitFor();
     const answer = { to: "settler@agentmail", subject: "By the old address", body: "Thanks", thread_id: id };

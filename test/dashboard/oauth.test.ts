@@ -69,7 +69,7 @@ describeInChromium("OAuth", () => {
       const page = await world.visitor();
       await page.goto(authProvider.held.url.href);
       await shown(page, "Sign in with a passkey");
-      await page.goto((await world.admin("login-links", { account })).url);
+      await page.goto((await world.admin("login-links", { account, create: true })).url);
       await page.getByRole("button", { name: "Sign in as" }).click();
       await shown(page, "Test <b>client</b>");
       await button(page, "Allow").click();

@@ -13,7 +13,9 @@ import {
   submitDialog,
   useDashboard,
 } from "../support/browser.ts";
+import { oauthApp } from "../support/oauth-app.ts";
 import { freePort } from "../support/postgres-server.ts";
+import { auditScreen } from "./audit-screen.ts";
 
 const CLIENT = { client_id: "relay", client_secret: "a secret: with + and %" };
 
@@ -102,15 +104,36 @@ describeInChromium("OpenID Connect, by invitation", () => {
 
     await link(owner, "Relay").click();
     await submitDialog(owner, "Invite", {}, "Create link");
-    expect(await accountOf(await world.arriveAs("second", await codeIn(owner, "invitation link")))).toBe(
-      "second@example.com",
-    );
+    const guest = await world.arriveAs("nobody", await codeIn(owner, "invitation link"));
+    await shown(guest, "cancelled at the provider");
+    await shown(guest, "You are invited");
+    await auditScreen(guest, "invitation-cancelled");
+    await button(guest, "Continue with Example ID").click();
+    await link(guest, "second").click();
+    await link(guest, "Account").click();
+    expect(await accountOf(guest)).toBe("second@example.com");
+
+    await button(guest, "Unlink second@example.com").click();
+    await shown(guest, "last way to sign in");
+    await button(guest, "Cancel").click();
+    await button(guest, "Sign out").click();
+    await button(guest, "Continue with Example ID").waitFor();
     expect(await accountOf(await world.arriveAs("second"))).toBe("second@example.com");
   });
 });
 
 describeInChromium("OpenID Connect, with open sign-up", () => {
   const world = useProvider({ SIGNUP: "open" });
+
+  it("comes back to an app's request after a cancelled try", async () => {
+    const app = await oauthApp((path, init) => fetch(world.url + path, init));
+    const page = await world.arriveAs("nobody", `/oauth/authorize?${app.query()}`);
+    await shown(page, "cancelled at the provider");
+    await button(page, "Continue with Example ID").click();
+    await link(page, "first").click();
+    await shown(page, "asks to act as one of your agents");
+    expect(new URL(page.url()).search).toBe(`?${app.query()}`);
+  });
 
   it("makes an account, and takes the provider's answer only in the browser that asked", async () => {
     const page = await world.arriveAs("third");

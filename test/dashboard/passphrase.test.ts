@@ -46,6 +46,7 @@ async function createAgent(page, handle) {
   expect(await errorBeside(field(page, "Repeat it"))).toContain("differs");
   await field(page, "Repeat it").fill(FIRST);
   await button(page, "Create agent").click();
+  await button(page, "Copy API key").click();
   return codeIn(page, "API key");
 }
 
@@ -73,7 +74,7 @@ describeInChromium("passphrase custody", () => {
     expect(await errorBeside(field(page, "Passphrase"))).toContain("not this agent's passphrase");
     await openMail(page, FIRST.normalize("NFD"));
     await shown(page, RECEIVED);
-    await field(page, "Reply to peer@agentmail").fill(WRITTEN);
+    await field(page, "Your reply").fill(WRITTEN);
     await button(page, "Send reply").click();
     await page.getByRole("article").getByText(WRITTEN).waitFor();
     expect((await peer("get_thread", { thread_id: id })).messages[1]).toMatchObject({
@@ -109,8 +110,6 @@ describeInChromium("passphrase custody", () => {
     await link(page, "Account").click();
     await button(page, "Export").click();
     await field(page, "Passphrase of guarded@agentmail").fill(SECOND);
-    await button(page, "Open").click();
-    await shown(page, "sent mail of 1 agent");
     const [file] = await Promise.all([
       page.waitForEvent("download"),
       button(dialog(page), "Download").click(),
@@ -140,7 +139,7 @@ describeInChromium("passphrase custody", () => {
   it("closes the mail when its reader has been idle, and on signing out", async () => {
     const page = await world.visitor();
     await page.clock.install();
-    await page.goto((await world.admin("login-links", { account: "idler" })).url);
+    await page.goto((await world.admin("login-links", { account: "idler", create: true })).url);
     await button(page, "Sign in as idler").click();
     await createAgent(page, "idle-agent");
     await link(page, "Open its inbox").click();
@@ -150,7 +149,7 @@ describeInChromium("passphrase custody", () => {
 
     await openMail(page, FIRST);
     await button(page, "Close mail").waitFor();
-    await button(page, "Sign out").click();
+    await submitDialog(page, "Sign out", {}, "Sign out anyway");
     await expect.poll(() => page.workers().length).toBe(0);
   });
 

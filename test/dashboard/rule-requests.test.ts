@@ -36,7 +36,7 @@ function cases() {
     await submitDialog(page, "Add a bridge", { Name: "Laptop" }, "Make a pairing code");
     const [, code] = /--code (\S+)/.exec(await codeIn(page, "pairing command"));
     const bridge = await scriptedBridge((path, init) => fetch(world.url + path, init), code);
-    await button(dialog(page), "Close").click();
+    await button(dialog(page), "I have the command").click();
     await dialogClosed(page);
     return { page, bridge };
   }
@@ -70,7 +70,7 @@ function cases() {
     const text = "  We open at nine. <b>€80</b> a night.\n";
     await editor.fill(text);
     expect(await page.getByText("still has").count()).toBe(0);
-    const refetched = page.waitForResponse((response) => response.url().endsWith(id));
+    const refetched = page.waitForResponse((response) => response.url().endsWith("/approvals"));
     await bridge.hold();
     await refetched;
     await link(page, "Approvals").click();
@@ -126,7 +126,7 @@ function cases() {
     await button(page, "Renew").click();
     await shown(page, "Waiting for the bridge");
     expect((await bridge.follow(id)).isRenewed).toBe(true);
-    const next = await bridge.hold();
+    const next = await bridge.hold("rule_reply", DRAFT, bridge.handle, id);
     await page.waitForURL(next.url);
     expect(await field(page, "Your text").inputValue()).toBe("We open at ten.");
 
@@ -149,7 +149,7 @@ function cases() {
         text: "Write [[this]]",
       });
       await page.goto("/approvals");
-      await link(page, `The bridge: ${name}`).click();
+      await link(page, name).click();
       await shown(page, "The bridge “Laptop” wants to");
       expect(await page.getByRole("main").getByRole("button").allInnerTexts()).toEqual(["Approve", "Reject"]);
       expect(await page.getByText("still has").count()).toBe(0);

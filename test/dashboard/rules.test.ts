@@ -26,7 +26,7 @@ function cases() {
 
     await receive(letter({ from: CUSTOMER, subject: "A quote", body: "Please send a quote for Hinge-7." }));
     await link(page, "Approvals").click();
-    await link(page, "A reply rule: Send a drafted reply").click();
+    await link(page, `To ${CUSTOMER}: “Re: A quote”`).click();
     await shown(page, "still has 1 gap");
     await button(page, "Edit").click();
     await auditScreen(page, "rule-draft");

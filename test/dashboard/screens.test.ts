@@ -28,7 +28,9 @@ const REVIEW = `I read the whole change. The retry loop is right, and **two thin
 
 const PAGES = [
   ["agents", "/"],
+  ["own-inbox", "/inbox"],
   ["new-agent", "/new"],
+  ["team", "/team"],
   ["inbox", "/agents/HANDLE/inbox"],
   ["sent", "/agents/HANDLE/sent"],
   ["keys", "/agents/HANDLE/keys"],
@@ -99,9 +101,11 @@ describeInChromium("every screen", () => {
     await call(page, "DELETE", `/agents/newcomer/api-keys/${id}`);
     const empty = {
       inbox: ["/agents/newcomer", "No mail yet"],
+      "own-inbox": ["/inbox", "No mail yet"],
       sent: ["/agents/newcomer/sent", "Nothing sent yet"],
       keys: ["/agents/newcomer/keys", "No API keys"],
       contacts: ["/agents/newcomer/contacts", "No contacts yet"],
+      team: ["/team", "No unfinished tasks"],
       directory: ["/directory", "No aliases yet"],
       activity: ["/activity?kind=contacts", "Nothing matches"],
       account: ["/settings", "No passkeys yet"],
@@ -147,6 +151,11 @@ describeInChromium("every screen", () => {
     });
     await reviewer("read_message", { id: asked.id });
     await reviewer("reply", { id: asked.id, body: REVIEW });
+    await reviewer("send_message", { to: "human", subject: "2.14 is reviewed", body: REVIEW });
+    const task = { to: "reviewer", body: "By noon, please.", task: true };
+    await planner("send_message", { ...task, subject: "W".repeat(200) });
+    const { id } = await planner("send_message", { ...task, subject: "Update the changelog" });
+    await reviewer("update_task", { id, action: "claim" });
     const long = await wordy("send_message", {
       to: "reviewer",
       subject: "W".repeat(200),
@@ -174,10 +183,12 @@ describeInChromium("every screen", () => {
     await call(page, "POST", "/relay/invitations", { note: "support team" });
 
     const dialogs = {
+      "own-inbox": { Compose: "own-compose", Notifications: "notifications" },
       inbox: { Compose: "compose" },
       keys: { "New key": "new-key", "Revoke default": "revoke-key", "Rotate key pair": "rotate-pair" },
       contacts: { "Block sender": "block" },
       "agent-settings": { "Delete agent": "delete-agent" },
+      team: { "New task": "new-task", "Release Update the changelog": "release-task" },
       directory: { "New alias": "new-alias" },
       account: { Export: "export" },
       relay: { Invite: "invite", "Limits of owner": "limits", "Suspend platform team": "suspend" },

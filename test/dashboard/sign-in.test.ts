@@ -18,7 +18,7 @@ describeInChromium("signing in", () => {
   const world = useDashboard();
   const signedInAs = (page, name) => page.getByRole("banner").getByText(name, { exact: true }).waitFor();
 
-  it("takes the admin token once, then a passkey, and a recovery code when that is lost", async () => {
+  it("takes the admin token, then a passkey, and a recovery code when that is lost", async () => {
     const page = await world.visitor();
     await page.goto("/");
     await field(page, "Admin token").fill(ADMIN_TOKEN);
@@ -53,7 +53,7 @@ describeInChromium("signing in", () => {
   });
 
   it("works with the link that the command prints, and says where passkeys work", async () => {
-    const { stdout } = await agentmail(["login-link", "--account", "by command"], {
+    const { stdout } = await agentmail(["login-link", "--account", "by command", "--create"], {
       DATA_DIR: world.env.DATA_DIR,
     });
     const elsewhere = world.url.replace("localhost", "127.0.0.1");
@@ -96,5 +96,7 @@ describeInChromium("signing in", () => {
     await owner.keyboard.press("Escape");
     await submitDialog(owner, "Suspend colleague", {}, "Suspend account");
     await shown(guest, "This account is suspended");
+    await submitDialog(owner, "Restore colleague", {}, "Restore account");
+    await guest.getByText("This account is suspended").waitFor({ state: "detached" });
   });
 });

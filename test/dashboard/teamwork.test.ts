@@ -75,7 +75,7 @@ describeInChromium("agents at work", () => {
         await field(page, label).fill("five random words are good");
     }
     await button(page, "Create agent").click();
-    await codeIn(page, "API key");
+    await button(page, "Copy API key").click();
     const bytes = Buffer.from("<script>alert(1)</script>\xff", "latin1");
     const file = { name: "page.html", content_type: "text/html", base64: bytes.toString("base64") };
     const attachments = [file, { name: "W".repeat(120), text: "" }];

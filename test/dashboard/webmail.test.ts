@@ -139,7 +139,7 @@ describeInChromium("webmail", () => {
     });
     const page = await world.signedIn("author");
     await page.goto(`/agents/host/inbox/${id}`);
-    await field(page, "Reply to asker@agentmail").fill("For the asker alone");
+    await field(page, "Your reply").fill("For the asker alone");
     await other("reply", { id, body: "Me too", reply_all: true });
     await shown(page, "Me too");
     await link(page, "Keys").click();
@@ -167,15 +167,15 @@ describeInChromium("webmail", () => {
     const first = await asker("send_message", { to: "patient", cc: "listener", subject: "One", body: "One" });
     const second = await asker("reply", { id: first.id, body: "Two", reply_all: true });
     const page = await world.signedIn("returner");
-    await page.goto(`/agents/patient/inbox/${first.id}`);
-    await field(page, "Reply to quizzer@agentmail").fill("Kept");
-    await page.getByRole("checkbox", { name: "Also to listener" }).check();
+    await page.goto(`/agents/patient/inbox/${first.id}?message=${second.id}`);
+    await field(page, "Your reply").fill("Kept");
+    await button(page, "Reply to all").last().click();
     await (await world.signedIn("returner")).request.delete("/v1/account/other-sessions");
     await shown(page, "Your session has ended");
 
     await agent("delete_message", { id: second.id });
     const tab = await page.context().newPage();
-    await tab.goto((await world.admin("login-links", { account: "returner" })).url);
+    await tab.goto((await world.admin("login-links", { account: "returner", create: true })).url);
     await button(tab, "Sign in as returner").click();
     await button(page, "Send reply").click();
     await shown(page, "you were answering is gone");

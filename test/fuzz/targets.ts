@@ -7,6 +7,10 @@ const GROUPS = {
   "backup-file backup-gzip backup-lines": () => import("./targets/backups.ts"),
   "mime headers charset html authentication-results guard": () => import("./targets/mail.ts"),
   "csv docx xlsx zip pdf": () => import("./targets/files.ts"),
+  "large-file": () => import("./targets/large-file.ts"),
+  forward: () => import("./targets/forwards.ts"),
+  "discovery-document relay-signature relay-delivery crossing-header": () =>
+    import("./targets/federation.ts"),
   icalendar: () => import("./targets/calendar.ts"),
   "passkey-enrolment passkey-assertion": () => import("./targets/passkeys.ts"),
 };

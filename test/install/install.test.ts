@@ -1,4 +1,5 @@
 // Each documented way to get the command, tried outside the checkout.
+
 import {
   cpSync,
   existsSync,
@@ -14,6 +15,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { run, startServer } from "../support/processes.ts";
+import { expectExamplesToRun, expectLibraryToLoad } from "./library-cases.ts";
 
 const NPM = [process.execPath, process.env.npm_execpath];
 const scratch = mkdtempSync(join(tmpdir(), "agentmail-install-"));
@@ -46,7 +48,7 @@ beforeAll(async () => {
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 /** Runs `serve`, and sends a message through it with the command that `findCommand` then gives. */
-async function expectToCarryMail(serve, cwd, findCommand) {
+async function expectToCarryMail(serve, cwd, findCommand, more) {
   const DATA_DIR = mkdtempSync(join(scratch, "data-"));
   const relay = await startServer(serve, { cwd, env: { DATA_DIR } });
   try {
@@ -63,6 +65,7 @@ async function expectToCarryMail(serve, cwd, findCommand) {
     expect(await succeed(["sh", "-c", hook.command], scratch)).toContain("followup_message");
     const script = /src="([^"]+)"/.exec(await (await fetch(relay.url)).text())[1];
     expect((await fetch(`${relay.url}${script}`)).status).toBe(200);
+    await more?.({ ...relay, DATA_DIR });
   } finally {
     await relay.stop();
   }
@@ -88,7 +91,16 @@ async function expectInstallToWork(name, source) {
   const installed = readdirSync(join(project, "node_modules", "agentmail-relay"));
   expect(installed).toEqual(expect.arrayContaining(["plugins", ".claude-plugin", ".agents"]));
   const command = [join(project, "node_modules", ".bin", "agentmail")];
-  await expectToCarryMail([...command, "serve"], project, () => command);
+  await expectToCarryMail(
+    [...command, "serve"],
+    project,
+    () => command,
+    async (relay) => {
+      const tools = { succeed, npm: NPM };
+      await expectLibraryToLoad(project, tools, relay);
+      if (name === "from-pack") await expectExamplesToRun(project, tools, relay);
+    },
+  );
   await expectBridgeToLoad(command, project);
 }
 
@@ -104,11 +116,13 @@ it("a fresh clone serves after `npm start` alone, and `npm link` puts the comman
 it("a clone tests after `npm test` alone, and its `npm pack` installs and serves", async () => {
   // Without Postgres, as on a machine that has only Node.
   const bare = { POSTGRES_BIN: scratch, NO_COLOR: "1" };
-  const suite = [...NPM, "test", "--", "packages/db/src/migrate.test.ts"];
-  const atHome = await run(suite, { cwd: clone, env: { ...bare, CI: "" } });
+  const suite = "packages/db/src/migrate.test.ts";
+  const atHome = await run([...NPM, "test", "--", suite], { cwd: clone, env: { ...bare, CI: "" } });
   expect(atHome).toMatchObject({ status: 0, stdout: expect.stringMatching(/\d+ passed \| \d+ skipped/) });
   expect(atHome.stderr).toMatch(/Skipping every suite "on Postgres". Install it with: \w+/);
-  const inCi = await run(suite, { cwd: clone, env: { ...bare, CI: "true" } });
+  // It is built by now.
+  const vitest = [process.execPath, "node_modules/vitest/vitest.mjs", "run", suite, "-t", "Postgres"];
+  const inCi = await run(vitest, { cwd: clone, env: { ...bare, CI: "true" } });
   expect(inCi).toMatchObject({ status: 1, stderr: expect.stringContaining("a skipped suite is a failure") });
 
   await succeed([...NPM, "pack"], clone);

@@ -92,7 +92,9 @@ describeOnPostgres("a backup of a running embedded relay, restored", () => {
     source.key = JSON.parse(readFileSync(join(source.env.DATA_DIR, "secrets.json"), "utf8")).encryption_key;
     source.agent = await source.relay.agent("alice");
     source.guarded = await (await source.relay.person()).guardedAgent("guarded", "open sesame");
-    source.sealed = await source.agent.send(source.guarded);
+    source.sealed = await source.agent.send(source.guarded, { task: true });
+    await source.guarded.call("update_task", { id: source.sealed.id, action: "claim" });
+    await source.agent.send("human", { expects_reply: true });
     const { code } = await (await enrol(await source.relay.person("ruled"))).change("POST", "/bridges", {
       name: "A laptop",
     });
@@ -108,7 +110,12 @@ describeOnPostgres("a backup of a running embedded relay, restored", () => {
       restored: true,
       stderr: expect.stringContaining("Checking: "),
     });
-    const guarded = (await expectWhole(env, source.agent, source.mail)).agentWith(source.guarded.apiKey);
+    const relay = await expectWhole(env, source.agent, source.mail);
+    expect((await relay.agentWith(source.agent.apiKey).call("list_tasks")).tasks).toMatchObject([
+      { kind: "question", awaiting: "human@agentmail" },
+      { id: source.sealed.id, state: "claimed" },
+    ]);
+    const guarded = relay.agentWith(source.guarded.apiKey);
     await guarded.call("unlock_keychain", { passphrase: "open sesame" });
     expect((await guarded.call("read_message", { id: source.sealed.id })).body).toBe("A body");
     const notices = (db) => query(db, sql`select rule, news from agentmail.rule_notices`);
@@ -190,7 +197,7 @@ describeOnPostgres("a backup of a running embedded relay, restored", () => {
   });
 
   it("opens after the relay has rotated its own key, as does a backup from then", async () => {
-    expect(await succeeds(["rotate-kek"], source.env)).toMatchObject({ rotated: true, rewrapped: 3 });
+    expect(await succeeds(["rotate-kek"], source.env)).toMatchObject({ rotated: true, rewrapped: 4 });
     const secrets = join(source.env.DATA_DIR, "secrets.json");
     const { encryption_key, previous_encryption_keys } = JSON.parse(readFileSync(secrets, "utf8"));
     expect(previous_encryption_keys).toEqual([source.key]);

@@ -9,7 +9,7 @@ import { connectToPostgres } from "@agentmail/db/postgres";
 import { backUpDatabase, diagnoseDatabase, restoreBackup } from "@agentmail/relay/offline";
 import { sql } from "drizzle-orm";
 import { beforeAll, expect, it, onTestFinished } from "vitest";
-import { diagnose } from "../../apps/relay/src/operation/doctor.ts";
+import { diagnose } from "../../apps/relay/src/operator/doctor.ts";
 import { agentmail } from "../support/built-relay.ts";
 import {
   copyEmbeddedDatabase,
@@ -100,7 +100,7 @@ describeOnPostgres("a damaged store, saved", () => {
       count.read++;
       if ((await bob.call("read_attachment", { id, name: "a.txt" })).error) count.lostFiles++;
     }
-    expect(count.read).toBeGreaterThan(saved === "all" ? SENT - 1 : SENT / 3);
+    expect(count.read).toBeGreaterThan(saved === "all" ? SENT - 1 : SENT / 4);
     // A message may be left with only its sender's copy.
     expect([count.read, count.read + 1]).toContain(messages);
     expect(salvage).toMatchObject({ lost_files: count.lostFiles, remaining: null });

@@ -1,6 +1,6 @@
 // The built relay on a small disk, which another program fills to the last byte.
 import { randomBytes } from "node:crypto";
-import { statSync } from "node:fs";
+import { statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { agentmail, post, startRelay } from "../support/built-relay.ts";
@@ -48,6 +48,8 @@ describe.runIf(canMount())("the embedded relay on a full disk (needs root on Lin
     expect(await read()).toBe("Kept");
 
     await relay.stop("SIGKILL");
+    // A start spends little of the reserve, and may win that back from the files that it removes.
+    truncateSync(reserve, fullReserve / 2);
     disk.fill();
     relay = await start(env);
     expect(statSync(reserve).size).toBeLessThan(fullReserve);

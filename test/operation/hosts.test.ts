@@ -8,7 +8,7 @@ import { connectToPostgres } from "@agentmail/db/postgres";
 import { sql } from "drizzle-orm";
 import { describe, expect, inject, it, onTestFinished } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { settingNames } from "../../apps/relay/src/settings.ts";
+import { settingNames } from "../../apps/relay/src/platform/settings.ts";
 import {
   agentmail,
   createAgentByCommand,
@@ -264,7 +264,7 @@ describe("agentmail service", () => {
 });
 
 it("the manual's table has every setting", () => {
-  const table = readFileSync("docs/self-hosting.md", "utf8")
+  const table = readFileSync("docs/reference/settings.md", "utf8")
     .match(/^\| `[A-Z][^|]*/gm)
     .join();
   expect(settingNames().filter((name) => !table.includes(`\`${name}\``))).toEqual([]);

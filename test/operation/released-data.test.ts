@@ -3,11 +3,11 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
-import { openProfile } from "@agentmail/bridge/profile";
-import { readSetting, writeSetting } from "@agentmail/bridge/store/settings";
 import { connectToPostgres } from "@agentmail/db/postgres";
 import { MINUTE } from "@agentmail/protocol";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { openProfile } from "../../apps/bridge/src/store/profile.ts";
+import { readSetting, writeSetting } from "../../apps/bridge/src/store/settings.ts";
 import { repeating } from "../bridge/world.ts";
 import { accountFlags } from "../support/built-bridge.ts";
 import { withStoreCheck } from "../support/built-relay.ts";
@@ -25,6 +25,11 @@ import { BUILT_COMMAND, clockAt } from "../support/processes.ts";
 import { startSmtpSink } from "../support/smtp-sink.ts";
 import { softAuthenticator } from "../support/soft-authenticator.ts";
 import { ADMIN_TOKEN, clientsOf, ORIGIN, siteOf } from "../upgrade/site.ts";
+
+/** By default the owner's agents now have more. */
+const RELEASED_LIMITS = { DAILY_SEND_LIMIT: "100", DEFAULT_QUOTA_BYTES: "5242880" };
+
+const isPin = ({ action }) => action === "key.pin";
 
 const fixture = scratchFolder();
 const archive = brotliDecompressSync(readFileSync("test/fixtures/release-3fac96a.tar.br"));
@@ -68,7 +73,8 @@ function useUpgraded(prepare) {
     const { root } = world;
     for (const name of ["config", "key"]) cpSync(join(fixture, name), join(root, name), { recursive: true });
     // A minute after the release stopped, whatever today's date, so that nothing has expired.
-    world.site = siteOf(BUILT_COMMAND, root, { ...(await prepare(root)), ...clockAt(recorded.now + MINUTE) });
+    const clock = clockAt(recorded.now + MINUTE);
+    world.site = siteOf(BUILT_COMMAND, root, { ...(await prepare(root)), ...RELEASED_LIMITS, ...clock });
     const relay = await world.site.serve();
     world.relay = withStoreCheck(relay, { url: relay.url, token: ADMIN_TOKEN });
     Object.assign(world, clientsOf(relay.url, recorded.callers));
@@ -88,6 +94,15 @@ function holdsAllItsMail(prepare) {
   it("gives every answer that the release gave", async () => {
     for (const [caller, method, path, body, reply] of recorded.calls) {
       const answer = await world[caller].send(method, path, body ?? undefined);
+      // The release told an automatic pin as the act of the person who was reading. Now it is the relay's.
+      for (const entry of reply.entries ?? [])
+        if (isPin(entry) && entry.actor.kind === "account") entry.actor = { kind: "relay", name: null };
+      if (path.endsWith("by=relay")) {
+        const known = (entry) => !isPin(entry) || reply.entries.some(({ id }) => id === entry.id);
+        answer.entries = answer.entries.filter(known);
+      }
+      // The release ordered these by when they were made. Now it is by when they were decided.
+      answer.recent?.sort((one, other) => other.created_at.localeCompare(one.created_at));
       expect(answer, `${caller}: ${path} ${JSON.stringify(body)}`).toMatchObject(reply);
     }
   });
@@ -113,6 +128,7 @@ function holdsAllItsMail(prepare) {
       (await planner.tool("get_sent", { awaiting_reply: true })).messages.map(({ id }) => id);
     expect((await planner.tool("send_message", recorded.repeatable)).id).toBe(ids.files);
     expect(await open()).toContain(ids.open);
+    expect((await builder.tool("list_tasks")).tasks.map(({ id }) => id)).toContain(ids.open);
     const answer = await builder.tool("reply", { id: ids.open, body: "At last" });
     expect(await open()).not.toContain(ids.open);
     const { messages } = await planner.tool("wait_for_mail", { after: recorded.cursor, from: "builder" });

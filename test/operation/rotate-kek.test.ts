@@ -46,6 +46,8 @@ describeOnPostgres("rotate-kek", () => {
 
     const first = await start(old);
     while (mail.length < 110) await addAgent(first);
+    const asker = await first.agent("asker", "lead");
+    const { id: question } = await asker.send("human");
     const guarded = await (await first.person()).guardedAgent("guarded", "open sesame");
     await guarded.call("unlock_keychain", { passphrase: "open sesame" });
     expect((await agentmail(["rotate-kek"], first.command)).stdout).toContain(
@@ -70,7 +72,7 @@ describeOnPostgres("rotate-kek", () => {
       expect((await agentmail(["serve"], { ...env, PORT: "0" })).stderr).toMatch(reason);
     }
     const [resumed, other] = [await start(both), await start(both)];
-    expect(await resumed.admin.ok("GET", ROTATION)).toEqual({ pending: true, remaining: 62 });
+    expect(await resumed.admin.ok("GET", ROTATION)).toEqual({ pending: true, remaining: 64 });
     await expectAllOpen(other);
     const halfWay = join(scratchFolder(), "half-way.backup");
     await agentmail(["backup", halfWay], { DATABASE_URL: old.DATABASE_URL });
@@ -83,7 +85,7 @@ describeOnPostgres("rotate-kek", () => {
       rotating = false;
     });
     while (rotating) await addAgent(other);
-    expect(JSON.parse((await rotation).stdout)).toEqual({ rotated: true, rewrapped: 62 });
+    expect(JSON.parse((await rotation).stdout)).toEqual({ rotated: true, rewrapped: 64 });
 
     const last = await start(next);
     await expectAllOpen(last);
@@ -93,6 +95,11 @@ describeOnPostgres("rotate-kek", () => {
     await agentmail(["backup", file], { DATABASE_URL: old.DATABASE_URL });
     const moved = { ...next, DATABASE_URL: await createPostgresDatabase({ migrated: false }) };
     await agentmail(["restore", file], moved);
-    await expectAllOpen(await start(moved));
+    const restored = await start(moved);
+    await expectAllOpen(restored);
+    const lead = await restored.person("lead");
+    const { result } = await lead.ok("POST", "/agents/human/tools/reply", { id: question, body: "Yes" });
+    const answer = await restored.agentWith(asker.apiKey).call("read_message", { id: result.id });
+    expect(answer).toMatchObject({ body: "Yes", trust: "owner" });
   });
 });

@@ -159,7 +159,7 @@ export function useDashboard({ driver = quickestDriver(), env = {} } = {}) {
 
     async signedIn(account, options) {
       const page = await world.visitor(options);
-      await page.goto((await world.admin("login-links", { account })).url);
+      await page.goto((await world.admin("login-links", { account, create: true })).url);
       await page.getByRole("button", { name: "Sign in as" }).click();
       await page.getByRole("heading", { name: "Agents", exact: true }).waitFor();
       return page;

@@ -1,5 +1,6 @@
 // A bridge that is set up and run by the built command, for the tests and the benchmark. It needs no vitest.
 import { join } from "node:path";
+import { NO_KEYRING, runAsProcess, runCommand } from "./in-process.ts";
 import { BUILT_COMMAND, type Launch, launch } from "./processes.ts";
 
 export interface LoopbackAccount {
@@ -44,21 +45,22 @@ export function builtBridge(home: string, settings: Launch["env"] = {}) {
     HOME: home,
     DATA_DIR: join(home, "data"),
     XDG_CONFIG_HOME: undefined,
-    // So that the developer's own keyring is out of reach.
-    DBUS_SESSION_BUS_ADDRESS: "unix:path=/nonexistent",
+    ...NO_KEYRING,
     AGENTMAIL_CONFIG_DIR: config,
     ...settings,
   };
-  const begin = (args: readonly string[], options: Launch = {}) =>
-    launch([...BUILT_COMMAND, "bridge", ...args], { cwd: home, ...options, env: { ...env, ...options.env } });
-  const runs: ReturnType<typeof begin>[] = [];
+  const here = (options: Launch = {}) => ({ cwd: home, ...options, env: { ...env, ...options.env } });
+  const runs: ReturnType<typeof launch>[] = [];
 
   /** Runs `agentmail bridge ...` to its end. */
-  const command = (args: readonly string[], options?: Launch) => begin(args, options).finished;
+  const command = (args: readonly string[], options?: Launch) =>
+    runCommand(["bridge", ...args], here(options));
+
+  const asProcess: typeof command = (args, options) => runAsProcess(["bridge", ...args], here(options));
 
   /** Its result. A refusal is thrown, but not the exit status by which `status` reports a problem. */
-  async function json(args: readonly string[], options?: Launch) {
-    const { status, stdout, stderr } = await command([...args, "--json"], options);
+  async function json(args: readonly string[], options?: Launch, runner = command) {
+    const { status, stdout, stderr } = await runner([...args, "--json"], options);
     if (status !== 0 && status !== 3) throw new Error(`bridge ${args[0]} failed:\n${stdout}${stderr}`);
     return JSON.parse(stdout);
   }
@@ -68,6 +70,8 @@ export function builtBridge(home: string, settings: Launch["env"] = {}) {
     folder: join(config, "bridges", "default"),
     command,
     json,
+    /** For a test that damages a file: libsql keeps a closed one open until its statements are collected. */
+    jsonApart: (args: readonly string[]) => json(args, {}, asProcess),
 
     /** Gives what `setup --json` prints: `handle`, `fingerprint`, `account` and `grant`. */
     setUp({ url, code, account, agent, toolsets, flags = [] }: BridgeOrder) {
@@ -82,7 +86,7 @@ export function builtBridge(home: string, settings: Launch["env"] = {}) {
 
     /** Starts `bridge run`, and resolves once it has logged the event `until`. */
     async start({ flags = [] as readonly string[], until = "relay.connected" } = {}) {
-      const started = begin(["run", ...flags]);
+      const started = launch([...BUILT_COMMAND, "bridge", "run", ...flags], here());
       const { child, output, finished } = started;
       runs.push(started);
       await new Promise<void>((resolve, reject) => {

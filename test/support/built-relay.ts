@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { findRunningRelays } from "@agentmail/relay/running-relay";
 import { copyEmbeddedDatabase, createPostgresDatabase, scratchFolder } from "./databases.ts";
-import { BUILT_COMMAND, run, startRelay as startUnchecked } from "./processes.ts";
+import { runCommand } from "./in-process.ts";
+import { startRelay as startUnchecked } from "./processes.ts";
 import { storeChecks } from "./store-checks.ts";
 
 /** While the server runs, each test ends with its doctor's check of the store. So does an orderly `stop`. */
@@ -44,7 +45,7 @@ export async function relayEnvironment(driver) {
   return env;
 }
 
-export const agentmail = (args, env, input) => run([...BUILT_COMMAND, ...args], { env, input });
+export const agentmail = (args, env, input) => runCommand(args, { env, input });
 
 /** Returns its API key. */
 export async function createAgentByCommand({ DATA_DIR }, handle, ...flags) {

@@ -1,8 +1,8 @@
 import { generate } from "selfsigned";
 
 /** Returns `{cert, key}` in PEM. */
-export async function selfSignedFor(host: string) {
-  const { cert, private: key } = await generate([{ name: "commonName", value: host }], {
+export async function selfSignedFor(host: string, name = host) {
+  const { cert, private: key } = await generate([{ name: "commonName", value: name }], {
     algorithm: "sha256",
     extensions: [{ name: "subjectAltName", altNames: [{ type: 2, value: host }] }],
   });

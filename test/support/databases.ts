@@ -26,13 +26,23 @@ export function describeOnPostgres(name, suite) {
 /** For suites in which the store is beside the point. Postgres starts and answers in less time. */
 export const quickestDriver = () => (inject("postgresUrl") ? "postgres" : "pglite");
 
+/** For a suite that alone runs some query, or that leans on a driver's values, errors or locks. */
 export function describeOnBothDrivers(name, suite) {
   describe(`${name} on PGlite`, () => suite("pglite"));
   describeOnPostgres(name, () => suite("postgres"));
 }
 
+const leftOut = Object.assign(() => {}, { each: () => () => {} });
+
+/** For a long suite with few such tests. It is given `it` for the quickest driver, and `itOnBoth` for those few. */
+export function describePartlyOnBothDrivers(name, suite) {
+  describeOnBothDrivers(name, (driver) =>
+    suite(driver, { it: driver === quickestDriver() ? it : leftOut, itOnBoth: it }),
+  );
+}
+
 async function administer(statement) {
-  const admin = connectToPostgres(`${inject("postgresUrl")}postgres`, { patient: true });
+  const admin = connectToPostgres(`${inject("postgresUrl")}postgres`, { longRunning: true });
   await admin.db.execute(sql.raw(statement)).finally(() => admin.close());
 }
 

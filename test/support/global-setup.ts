@@ -1,6 +1,5 @@
 // Makes one migrated database on each driver. Tests clone them.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { openEmbedded } from "@agentmail/db/embedded";
 import { migrate } from "@agentmail/db/migrate";
@@ -9,6 +8,7 @@ import { findDovecot, INSTALL_DOVECOT } from "./dovecot.ts";
 import { findChromium, INSTALL_CHROMIUM } from "./find-chromium.ts";
 import { findPostgres, INSTALL_POSTGRES, startPostgres } from "./postgres-server.ts";
 import { findRadicale, INSTALL_RADICALE } from "./radicale.ts";
+import { throwawayFolder } from "./throwaway-folder.ts";
 import { findVectors } from "./vectors.ts";
 
 async function migrateAndClose(connection) {
@@ -19,7 +19,9 @@ async function migrateAndClose(connection) {
 export default async function setUp(project) {
   // The tests reach only loopback, and reading these would double the time that each Node process takes to start.
   delete process.env.NODE_EXTRA_CA_CERTS;
-  const scratch = mkdtempSync(join(tmpdir(), "agentmail-test-"));
+  const scratch = throwawayFolder("agentmail-test-");
+  // From Node 22 on, started processes then share the compiled command.
+  process.env.NODE_COMPILE_CACHE ??= join(scratch, "compile-cache");
   project.provide("scratch", scratch);
   await migrateAndClose(await openEmbedded(join(scratch, "template"), { durable: false }));
 

@@ -1,8 +1,8 @@
 // A relay inside the test's process that does its chores, on a metered connection of its own.
 import { connectToPostgres, probePostgres } from "@agentmail/db/postgres";
 import { expect, onTestFinished } from "vitest";
+import { Dispatcher } from "../../apps/relay/src/mail/webhooks/dispatcher.ts";
 import { startHousekeeping } from "../../apps/relay/src/node/housekeeping.ts";
-import { Courier } from "../../apps/relay/src/webhooks/courier.ts";
 import { layCable } from "./cable.ts";
 
 /** `mend` may change the parts that the relay is given. */
@@ -16,15 +16,15 @@ export async function housekeptRelay(
   const parts = {
     db: connection.db,
     broadcast: connection.broadcast,
-    onWebhookQueued: () => courier.nudge(),
+    onWebhookQueued: () => dispatcher.nudge(),
     clock() {
       clockReadings++;
       return world.now;
     },
   };
   const instance = await world.instance(env, mend(parts));
-  const courier = new Courier(instance.relay, 4);
-  const stops = [startHousekeeping(instance.relay, connection, tickMs), courier.start()];
+  const dispatcher = new Dispatcher(instance.relay, 4);
+  const stops = [startHousekeeping(instance.relay, connection, tickMs), dispatcher.start()];
   onTestFinished(async () => {
     instance.relay.wakeups.stop();
     await Promise.all(stops.map((stop) => stop()));
@@ -48,6 +48,6 @@ export async function housekeptRelay(
     cable,
     trafficOfSomeTicks,
     untilQuiet: () => expect.poll(trafficOfSomeTicks).toBe(0),
-    company: () => expect.poll(() => instance.relay.wakeups.peers.company),
+    presence: () => expect.poll(() => instance.relay.wakeups.peers.presence),
   };
 }

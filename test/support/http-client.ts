@@ -36,11 +36,12 @@ export function httpClient(urls, adminToken) {
     },
     async person(account) {
       const visitor = visitorOf(request);
-      const { url } = await admin.ok("POST", "/v1/admin/login-links", { account });
+      const { url } = await admin.ok("POST", "/v1/admin/login-links", { account, create: true });
       await visitor.ok("POST", "/v1/sign-in/link", { token: new URL(url).hash.slice(1) });
       visitor.guardedAgent = async (name, passphrase) => {
         const handle = `${name}-${++made}`;
-        const { keyring, epoch, wrappedKeyring } = await makePassphraseKeys(handle, passphrase);
+        const { relay_id: id } = await visitor.ok("GET", "/v1/sign-in");
+        const { keyring, epoch, wrappedKeyring } = await makePassphraseKeys({ id }, handle, passphrase);
         const keys = z.encode(newKeys, { epoch, wrapped_keyring: wrappedKeyring });
         const { api_key } = await visitor.ok("POST", "/agents", { handle, keys });
         return {

@@ -7,7 +7,8 @@ import * as z from "zod";
 
 export async function pairInProcess(world, { code, handle }) {
   const keyring = createKeyring(nodePrimitives);
-  const body = z.encode(pairRequest, { code, epoch: publishEpoch(handle, keyring) });
+  const relay = world.relay.id;
+  const body = z.encode(pairRequest, { code, epoch: publishEpoch({ handle, relay }, keyring) });
   const { api_key: apiKey, address } = await world.visitor().ok("POST", "/v1/pair", body);
   const post = async (operation, json) => {
     const init = { method: "POST", headers: { "x-api-key": apiKey }, body: JSON.stringify(json) };
@@ -17,7 +18,7 @@ export async function pairInProcess(world, { code, handle }) {
   };
   const pins = new Map();
   const mailbox = {
-    ...{ handle, domains: world.relay.domains, primitives: nodePrimitives, clock: () => world.now },
+    ...{ handle, relay, domains: world.relay.domains, primitives: nodePrimitives, clock: () => world.now },
     postOffice: remotePostOffice(wireCall(post)),
     keychain: {
       custody: "local",

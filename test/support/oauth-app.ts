@@ -35,10 +35,11 @@ export async function oauthApp(request, metadata = {}) {
         await request(`/oauth/${path}`, { method: "POST", headers, body: present({ client_id, ...fields }) }),
       ),
     /** The parameters that the browser would bring back. */
-    async consent(person, agent, more) {
+    async consent(person, agent, more, scope) {
       const { redirect } = await person.ok("POST", "/oauth/decide", {
         request: app.query(more),
         handle: agent?.handle,
+        scope,
       });
       return Object.fromEntries(new URL(redirect).searchParams);
     },
@@ -48,7 +49,7 @@ export async function oauthApp(request, metadata = {}) {
         { grant_type: "authorization_code", code, code_verifier, redirect_uri: CALLBACK, ...more },
         headers,
       ),
-    connect: async (person, agent) => app.redeem((await app.consent(person, agent)).code),
+    connect: async (person, agent, scope) => app.redeem((await app.consent(person, agent, {}, scope)).code),
     refresh: ({ refresh_token }, more) =>
       app.post("token", { grant_type: "refresh_token", refresh_token, ...more }),
     /** A tool's result, or the HTTP status of a refusal. */

@@ -1,6 +1,8 @@
 // A signed-in person with a passkey, doing by hand what the dashboard does.
+
 import {
   approvalChallenge,
+  batchChallenge,
   bridgeActionBytes,
   bridgeExecutor,
   type Consent,
@@ -8,7 +10,7 @@ import {
   relayExecutor,
   shownDigest,
 } from "@agentmail/approvals";
-import { fromBase64, toBase64Url } from "@agentmail/crypto";
+import { fromBase64, toBase64, toBase64Url } from "@agentmail/crypto";
 import {
   type ApprovalDetail,
   type BridgeAction,
@@ -62,14 +64,14 @@ export function holderOf(
     },
     change: async <Reply>(method: string, path: string, body?: object): Promise<Reply> =>
       person.ok<Reply>(method, path, body, await holder.check()),
-    /** `shown` and `consent` replace parts of what it signs, and `faults` spoil the answer. */
-    async assertion(id: string, { shown, consent, faults }: Forgery = {}) {
+    /** `shown` and `consent` replace parts of what it signs. */
+    async challenge(id: string, { shown, consent }: Forgery = {}) {
       const { mail, action, agent, bridge, tool, expires_at } = await person.ok<ApprovalDetail>(
         "GET",
         `/approvals/${id}`,
       );
       const seen = { ...(mail ?? action), ...shown } as Shown;
-      const challenge = approvalChallenge({
+      return approvalChallenge({
         executor: bridge ? bridgeExecutor(bridge) : relayExecutor(origin),
         agent: seen.from ?? agent.replace(/@.*/, ""),
         requestId: id,
@@ -79,7 +81,19 @@ export function holderOf(
           : mailAction(shownDigest(seen), fromBase64(seen.sealed_digest)),
         ...consent,
       });
-      return { credential: authenticator.get({ challenge: toBase64Url(challenge) }, faults) };
+    },
+    /** `faults` spoil the answer. */
+    async assertion(id: string, forgery: Forgery = {}) {
+      const challenge = toBase64Url(await holder.challenge(id, forgery));
+      return { credential: authenticator.get({ challenge }, forgery.faults) };
+    },
+    /** The body of a request that approves them all with one touch. */
+    async batch(ids: string[]) {
+      const challenges = await Promise.all(ids.map((id) => holder.challenge(id)));
+      return {
+        credential: authenticator.get({ challenge: toBase64Url(batchChallenge(challenges)) }),
+        requests: challenges.map((challenge, at) => ({ id: ids[at], challenge: toBase64(challenge) })),
+      };
     },
     /** `text` is the owner's edit. */
     async approve(id: string, text?: string) {

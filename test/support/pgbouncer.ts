@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { freePort, unprivilegedUser } from "./postgres-server.ts";
+import { steadyPort, unprivilegedUser } from "./postgres-server.ts";
 
 export const INSTALL_PGBOUNCER =
   process.platform === "darwin" ? "brew install pgbouncer" : "sudo apt-get install pgbouncer";
@@ -14,10 +14,28 @@ export function findPgBouncer() {
   return folders.map((folder) => join(folder, "pgbouncer")).find((path) => existsSync(path));
 }
 
+/** Returns the way to end it. */
+async function launch(folder: string, user: ReturnType<typeof unprivilegedUser>) {
+  const child = spawn(findPgBouncer() ?? "pgbouncer", ["pgbouncer.ini"], {
+    ...user,
+    cwd: folder,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const exited = once(child, "exit");
+  await new Promise<void>((resolve, reject) => {
+    child.stderr.on("data", (text) => String(text).includes("process up") && resolve());
+    exited.then(() => reject(new Error("PgBouncer did not start")), reject);
+  });
+  return async () => {
+    child.kill("SIGKILL");
+    await exited;
+  };
+}
+
 /** Returns the same database's address through the pooler. */
 export async function startPgBouncer(databaseUrl: string, mode: "transaction" | "session" = "transaction") {
   const direct = new URL(databaseUrl);
-  const port = await freePort();
+  const port = await steadyPort();
   const folder = mkdtempSync(join(tmpdir(), "agentmail-pgbouncer-"));
   const user = unprivilegedUser();
   if (user) chownSync(folder, user.uid, user.gid);
@@ -37,21 +55,17 @@ server_round_robin = 1
 server_login_retry = 1
 `,
   );
-  const child = spawn(findPgBouncer() ?? "pgbouncer", ["pgbouncer.ini"], {
-    ...user,
-    cwd: folder,
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  const exited = once(child, "exit");
-  await new Promise<void>((resolve, reject) => {
-    child.stderr.on("data", (text) => String(text).includes("process up") && resolve());
-    exited.then(() => reject(new Error("PgBouncer did not start")), reject);
-  });
+  let kill = await launch(folder, user);
   return {
     url: databaseUrl.replace(`:${direct.port}/`, `:${port}/`),
+    /** At the same address, with `meanwhile` done while it is down. */
+    async restart(meanwhile: () => Promise<void>) {
+      await kill();
+      await meanwhile();
+      kill = await launch(folder, user);
+    },
     async stop() {
-      child.kill("SIGKILL");
-      await exited;
+      await kill();
       rmSync(folder, { recursive: true, force: true });
     },
   };

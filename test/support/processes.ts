@@ -13,10 +13,13 @@ export const BUILT_COMMAND = [
 const OUR_SETTINGS =
   /^(AGENTMAIL_|DATABASE_URL|DATA_DIR|ENCRYPTION_KEY|ADMIN_TOKEN|HOST$|PORT$|PUBLIC_URL|ALLOWED_HOSTS|RELAY_DOMAIN|VAULT|PREVIOUS_|RENDER_|LOG_REQUESTS|STORAGE_|TRUSTED_|CLIENT_IP|SIGNUP|OAUTH$|OUTBOUND_|LOOP_LIMIT|OIDC_|JWT_|npm_(package|lifecycle|config_local))/;
 
+/** Taken now, because a command that runs in this process has its own environment and folder meanwhile. */
+const [OWN_ENV, OWN_FOLDER] = [{ ...process.env }, process.cwd()];
+
 /** Without the settings of any relay that the developer runs. */
 export function cleanEnvironment(env: Environment = {}): Environment {
   return {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !OUR_SETTINGS.test(name))),
+    ...Object.fromEntries(Object.entries(OWN_ENV).filter(([name]) => !OUR_SETTINGS.test(name))),
     ...env,
   };
 }
@@ -33,7 +36,10 @@ export interface Launch {
   input?: string | Uint8Array;
 }
 
-export function launch([program = "", ...args]: readonly string[], { env, cwd, input }: Launch = {}) {
+export function launch(
+  [program = "", ...args]: readonly string[],
+  { env, cwd = OWN_FOLDER, input }: Launch = {},
+) {
   const child = spawn(program, args, { env: cleanEnvironment(env), cwd });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {

@@ -2,9 +2,9 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { appendFileSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { throwawayFolder } from "./throwaway-folder.ts";
 
 export const INSTALL_RADICALE = "sudo apt-get install radicale";
 
@@ -17,7 +17,7 @@ export const findRadicale = () =>
 export async function startRadicale() {
   const program = findRadicale();
   if (!program) throw new Error(`Radicale is missing. Install it with: ${INSTALL_RADICALE}`);
-  const root = mkdtempSync(join(tmpdir(), "agentmail-radicale-"));
+  const root = throwawayFolder("agentmail-radicale-");
   writeFileSync(join(root, "users"), "");
   const configuration = [
     "[server]\nhosts = 127.0.0.1:0",

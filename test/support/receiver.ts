@@ -1,13 +1,14 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 /** A web server on loopback for the length of one test. It records each call, and answers as `respond` does. */
 export async function startReceiver(respond = (response) => response.end()) {
   const receiver = { calls: [], connections: 0, respond };
   const server = createServer(async (request, response) => {
-    const call = { path: request.url, headers: request.headers, body: await text(request) };
+    const bytes = await buffer(request);
+    const call = { path: request.url, headers: request.headers, body: bytes.toString(), bytes };
     receiver.calls.push(call);
     receiver.respond(response, call);
   }).on("connection", () => receiver.connections++);

@@ -28,8 +28,8 @@ export async function scriptedBridge(request, code, { agents = [], clock = Date.
     return result;
   };
   const [pairing, keyring] = [callOn(BRIDGE_PAIRING, poster("")), createKeyring(nodePrimitives)];
-  const { handle, origin, passkeys } = await pairing("preview", { code });
-  const { token } = await pairing("pair", { code, epoch: publishEpoch(handle, keyring) });
+  const { handle, relayId: relay, origin, passkeys } = await pairing("preview", { code });
+  const { token } = await pairing("pair", { code, epoch: publishEpoch({ handle, relay }, keyring) });
   const call = callOn(BRIDGE_WIRE, poster(token));
   const checkedIn = await call("check_in", {
     grants: agents.map((agent) => ({ agent, toolsets: ["send"] })),
@@ -40,17 +40,18 @@ export async function scriptedBridge(request, code, { agents = [], clock = Date.
   return {
     ...{ handle, origin, passkeys, checkedIn, call },
     /** In its own name, unless an agent is given. */
-    hold(tool = "rule_reply", action = DRAFT, agent = handle) {
+    hold(tool = "rule_reply", action = DRAFT, agent = handle, renews = undefined) {
       const { keyId, encPub } = keyring.current;
       const parcel = {
         kind: "action",
-        from: { handle, keyring },
+        from: { handle, relay, keyring },
         to: { handle: agent, role: "to", keyId, encPub },
         sentAt: clock(),
       };
       const { envelope, contentKey } = sealJson(nodePrimitives, parcel, action);
       return call("hold", {
         tool,
+        renews,
         envelope,
         digest: createHash("sha256").update(JSON.stringify(action)).digest(),
         reviewerKey: sealForReview(nodePrimitives, envelope, contentKey, checkedIn.reviewKey),

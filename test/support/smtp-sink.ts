@@ -64,9 +64,10 @@ export async function startSmtpSink({ password, tls, userOfToken, ...options }: 
         received.push(message);
         const verdict = await afterData?.(message);
         if (verdict === "cut") return cut();
-        if (verdict !== "refuse") return done();
+        if (verdict !== "refuse" && verdict !== "defer")
+          return done(null, (verdict as { words?: string })?.words);
         received.splice(received.indexOf(message), 1);
-        done(refusal(554, "Looks like spam"));
+        done(verdict === "refuse" ? refusal(554, "Looks like spam") : refusal(451, "Come back later"));
       }
       take().catch(cut);
     },
@@ -89,7 +90,7 @@ export async function startSmtpSink({ password, tls, userOfToken, ...options }: 
     },
     /**
      * The hook gets each message once it is in `received`, and the answer is held until the hook ends. It may give
-     * "cut" to hang up without an answer, or "refuse". Null removes it.
+     * "cut" to hang up without an answer, "refuse", "defer", or `{words}` to accept with. Null removes it.
      */
     afterData(hook: Hook | null) {
       afterData = hook;

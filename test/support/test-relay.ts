@@ -6,15 +6,16 @@ import { noblePrimitives } from "@agentmail/crypto/noble";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { findInconsistencies, updateRetention } from "@agentmail/db";
 import { nodeFetchPublic } from "@agentmail/outbound/node";
-import { ALL_TOOLS, createLog, ERROR_CATALOGUE, LIMITS } from "@agentmail/protocol";
+import { createLog, ERROR_CATALOGUE } from "@agentmail/protocol";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
-import { createAgent } from "../../apps/relay/src/agents/create-agent.ts";
 import { createApp } from "../../apps/relay/src/app.ts";
+import { issueLoginLink } from "../../apps/relay/src/identity/sign-in/login-links.ts";
 import { dashboardFolder } from "../../apps/relay/src/node/dashboard-folder.ts";
 import { openRelay } from "../../apps/relay/src/open-relay.ts";
-import { readSettings } from "../../apps/relay/src/settings.ts";
-import { issueLoginLink } from "../../apps/relay/src/sign-in/login-links.ts";
+import { createAgent } from "../../apps/relay/src/owner/agents/create-agent.ts";
+import { readSettings } from "../../apps/relay/src/platform/settings.ts";
 import { dumpRows, openTestDatabase, query } from "./databases.ts";
+import { toolClient } from "./tool-client.ts";
 import { visitorOf } from "./visitor.ts";
 
 export const ADMIN_TOKEN = "an admin token for the tests";
@@ -32,51 +33,25 @@ async function argon2id(password, salt, cost) {
 }
 
 /** What the dashboard does in the browser. */
-export async function makePassphraseKeys(handle, passphrase) {
+export async function makePassphraseKeys(relay, handle, passphrase) {
   const keyring = createKeyring(noblePrimitives);
   const wrappedKeyring = await wrapWithPassphrase(noblePrimitives, argon2id, passphrase, handle, keyring);
-  return { keyring, epoch: publishEpoch(handle, keyring), wrappedKeyring };
+  return { keyring, epoch: publishEpoch({ handle, relay: relay.id }, keyring), wrappedKeyring };
 }
 
-/** Every reply is held to the contract: its size, its status and its published schema. */
-function toolClient(request, agent) {
-  async function call(name, args = {}) {
+/** Every reply's status is held to the contract too. */
+const clientOverHttp = (request, agent) =>
+  toolClient(agent, async (name, args) => {
     const response = await request(`/v1/tools/${name}`, {
       method: "POST",
       headers: { authorization: `Bearer ${agent.apiKey}` },
       body: JSON.stringify(args),
     });
     const text = await response.text();
-    const reply = JSON.parse(text);
-    expect(Buffer.byteLength(text)).toBeLessThanOrEqual(LIMITS.resultBytes);
-    expect(response.status).toBe(reply.error ? ERROR_CATALOGUE[reply.error.code].status : 200);
-    if (reply.result) {
-      const { _inbox, ...result } = reply.result;
-      expect(ALL_TOOLS[name].result.parse(result)).toEqual(result);
-    }
-    return reply;
-  }
-  async function ok(name, args) {
-    const reply = await call(name, args);
-    expect(reply.error).toBeUndefined();
-    return reply.result;
-  }
-  async function refused(name, args) {
-    const reply = await call(name, args);
-    expect(reply.result).toBeUndefined();
-    return reply.error;
-  }
-  const mail = (to, more) => ({ to: to.handle ?? to, subject: "A subject", body: "A body", ...more });
-  return {
-    ...agent,
-    call,
-    ok,
-    refused,
-    send: (to, more) => ok("send_message", mail(to, more)),
-    trySend: (to, more) => call("send_message", mail(to, more)),
-    unreadIds: async () => (await ok("check_inbox", { limit: 50 })).messages.map(({ id }) => id),
-  };
-}
+    const { error } = JSON.parse(text);
+    expect(response.status).toBe(error ? ERROR_CATALOGUE[error.code].status : 200);
+    return text;
+  });
 
 /** Call it inside a suite. Each test ends with a check of the store, unless it sets `tampered`. */
 export function useRelay(driver, env = {}, openDatabase = openTestDatabase) {
@@ -118,18 +93,19 @@ export function useRelay(driver, env = {}, openDatabase = openTestDatabase) {
         dashboard: dashboardFolder("dist/dashboard"),
         fetchPublic: nodeFetchPublic(settings.outboundHosts),
         onWebhookQueued() {},
+        onOutboxQueued() {},
         clock,
         log: createLog((line) => world.logLines.push(line), clock),
         ...parts,
       });
       const app = createApp(relay);
       const request = (path, init, bindings) => app.request(`${ORIGIN}${path}`, init, bindings);
-      const as = (agent) => toolClient(request, agent);
+      const as = (agent) => clientOverHttp(request, agent);
 
       /** In an account of its own, unless one is named. */
       async function agent(name, { account, passphrase, ...order } = {}) {
         const handle = `${name}-${++agentsMade}`;
-        const passphraseKeys = passphrase && (await makePassphraseKeys(handle, passphrase));
+        const passphraseKeys = passphrase && (await makePassphraseKeys(relay, handle, passphrase));
         const made = await createAgent(relay, "admin", {
           handle,
           account: account ?? handle,
@@ -148,7 +124,7 @@ export function useRelay(driver, env = {}, openDatabase = openTestDatabase) {
       async function person(name) {
         const account = name && `${name}-${++agentsMade}`;
         const visitor = visitorOf(request);
-        const { url } = await issueLoginLink(relay, "admin", account);
+        const { url } = await issueLoginLink(relay, "admin", account, { create: true });
         await visitor.ok("POST", "/v1/sign-in/link", { token: new URL(url).hash.slice(1) });
         const { id, name: accountName } = (await visitor.ok("GET", "/v1/sign-in")).account;
         const ownAgent = (handle, order) => agent(handle, { account: accountName, ...order });

@@ -14,7 +14,11 @@ export function findWranglerNode(): string | undefined {
   return process.env.NODE_24_BIN && join(process.env.NODE_24_BIN, "node");
 }
 
-export async function startWorker(databaseUrl: string, settings: Record<string, string>) {
+export async function startWorker(
+  databaseUrl: string,
+  settings: Record<string, string>,
+  config = "infra/wrangler.jsonc",
+) {
   const folder = mkdtempSync(join(tmpdir(), "agentmail-workerd-"));
   const port = await freePort();
   const database = new URL(databaseUrl);
@@ -22,7 +26,7 @@ export async function startWorker(databaseUrl: string, settings: Record<string, 
   database.password ||= "unused";
   const command = [
     ...[findWranglerNode() ?? "node", "node_modules/wrangler/bin/wrangler.js", "dev", "--local"],
-    ...["--config", "infra/wrangler.jsonc", "--persist-to", folder, "--show-interactive-dev-session=false"],
+    ...["--config", config, "--persist-to", folder, "--show-interactive-dev-session=false"],
     ...["--ip", "127.0.0.1", "--port", String(port), "--inspector-port", String(await freePort())],
     ...Object.entries(settings).flatMap(([name, value]) => ["--var", `${name}:${value}`]),
   ];

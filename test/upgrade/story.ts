@@ -35,10 +35,11 @@ async function until(isDone) {
   }
 }
 
-async function passphraseKeys(handle) {
+async function passphraseKeys(url, handle) {
+  const { relay_id: relay } = await clientOf(url).ok("GET", "/v1/sign-in");
   const keyring = createKeyring(nodePrimitives);
   const wrapped_keyring = await wrapWithPassphrase(nodePrimitives, wasmArgon2id, PASSPHRASE, handle, keyring);
-  return z.encode(newKeys, { epoch: publishEpoch(handle, keyring), wrapped_keyring });
+  return z.encode(newKeys, { epoch: publishEpoch({ handle, relay }, keyring), wrapped_keyring });
 }
 
 /** Two accounts, and agents in all three custodies. */
@@ -46,7 +47,7 @@ async function makeCast(site, url) {
   const admin = clientOf(url, { authorization: `Bearer ${ADMIN_TOKEN}` });
   const cast = { owner: clientOf(url), neighbour: clientOf(url) };
   for (const [person, account] of [[cast.owner], [cast.neighbour, "neighbour"]]) {
-    const link = await admin.ok("POST", "/v1/admin/login-links", { account });
+    const link = await admin.ok("POST", "/v1/admin/login-links", { account, create: true });
     await person.ok("POST", "/v1/sign-in/link", { token: new URL(link.url).hash.slice(1) });
   }
   for (const [person, order] of [
@@ -55,7 +56,7 @@ async function makeCast(site, url) {
     [cast.owner, { handle: "secretary" }],
     [cast.owner, { handle: "intern" }],
     [cast.owner, { handle: "sleeper" }],
-    [cast.owner, { handle: "vault", keys: await passphraseKeys("vault") }],
+    [cast.owner, { handle: "vault", keys: await passphraseKeys(url, "vault") }],
     ...["stranger", "friend", "pest", "leaver"].map((handle) => [cast.neighbour, { handle }]),
   ])
     cast[order.handle] = clientOf(url, { "x-api-key": (await person.ok("POST", "/agents", order)).api_key });

@@ -3,6 +3,7 @@ import "./styles/controls.css";
 import "./styles/layout.css";
 import "./styles/lists.css";
 import "./styles/mail.css";
+import "./styles/thread.css";
 import "./styles/approvals.css";
 import "./styles/bridges.css";
 import { QueryClientProvider } from "@tanstack/react-query";

@@ -38,6 +38,6 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
 }
 
 /** A domain label. The NUL keeps one label from being the start of another. */
-export function label(purpose: string): Uint8Array {
-  return toUtf8(`agentmail/v1/${purpose}\0`);
+export function label(purpose: string, version: 1 | 2 = 1): Uint8Array {
+  return toUtf8(`agentmail/v${version}/${purpose}\0`);
 }

@@ -42,23 +42,32 @@ export class ByteReader {
     this.source = source;
   }
 
-  version(expected: number, format: string): void {
-    const version = this.uint(1);
-    if (version !== expected) {
-      throw new CryptoError("UNSUPPORTED_VERSION", `expected ${format} version ${expected}, got ${version}`);
-    }
+  version<const Version extends number>(known: readonly Version[], format: string): Version {
+    const found = this.uint(1);
+    const version = known.find((candidate) => candidate === found);
+    if (version !== undefined) return version;
+    throw new CryptoError(
+      "UNSUPPORTED_VERSION",
+      `expected ${format} version ${known.join(" or ")}, got ${found}`,
+    );
   }
 
   uint(width: number): number {
-    const value = this.bytes(width).reduce((sum, byte) => sum * 256 + byte, 0);
+    let value = 0;
+    for (let at = this.take(width); at < this.offset; at++) value = value * 256 + (this.source[at] ?? 0);
     if (!Number.isSafeInteger(value)) throw new CryptoError("MALFORMED", "an integer is out of range");
     return value;
   }
 
   bytes(length: number): Uint8Array {
+    return this.source.subarray(this.take(length), this.offset);
+  }
+
+  /** Moves past these bytes, and returns where they start. */
+  private take(length: number): number {
     if (this.offset + length > this.source.length) throw new CryptoError("MALFORMED", "the data ends early");
     this.offset += length;
-    return this.source.subarray(this.offset - length, this.offset);
+    return this.offset - length;
   }
 
   name(): string {

@@ -3,15 +3,16 @@ import { describe, expect, it } from "vitest";
 import { noblePrimitives } from "./backends/noble.ts";
 import { nodePrimitives } from "./backends/node.ts";
 import { concat, toHex, toUtf8 } from "./bytes.ts";
-import { contentSchedule, recipientBinding, SINGLE_USE_NONCE, signedBytes } from "./envelope.ts";
+import { contentSchedule, SINGLE_USE_NONCE, signedBytes } from "./envelope.ts";
 import { CryptoError } from "./errors.ts";
 import { decodeHeader, encodeHeader } from "./header.ts";
-import { hpkeSeal } from "./hpke.ts";
 import { createKeyring, decodeKeyring, encodeKeyring, rotateKeyring } from "./keyring.ts";
 import { verifyEnvelope } from "./open.ts";
+import { wrapForRecipient } from "./recipient-key.ts";
 import { sealEnvelope } from "./seal.ts";
 
 const SEED = 20_300_115;
+const [HERE, THERE] = ["0a".repeat(16), "0b".repeat(16)];
 const primitives = nodePrimitives;
 const keyrings = Object.fromEntries(
   ["alice", "bob", "carol", "dave"].map((name) => [name, createKeyring(primitives)]),
@@ -21,8 +22,18 @@ function seal(letter = {}, backEnd = primitives) {
   const { to = ["bob"], from = "alice", ...rest } = letter;
   return sealEnvelope(backEnd, {
     kind: "mail",
-    sender: { handle: from, identity: decodeKeyring(backEnd, encodeKeyring(keyrings[from])).current },
-    recipients: to.map((handle, at) => ({ handle, role: at ? "cc" : "to", ...keyrings[handle].current })),
+    sender: {
+      handle: from,
+      relay: HERE,
+      ...(rest.recipients && { domain: "acme.example" }),
+      identity: decodeKeyring(backEnd, encodeKeyring(keyrings[from])).current,
+    },
+    recipients: to.map((handle, at) => ({
+      handle,
+      relay: HERE,
+      role: at ? "cc" : "to",
+      ...keyrings[handle].current,
+    })),
     threadId: null,
     parentId: null,
     sentAt: 1_000,
@@ -41,7 +52,7 @@ function open(envelope, reader = "bob", backEnd = primitives, keyring = keyrings
   const openPart =
     reader === "alice"
       ? verified.openAsSender(own, envelope.senderKey)
-      : verified.openAsRecipient(reader, own, envelope.recipientKeys[at]);
+      : verified.openAsRecipient({ handle: reader, relay: HERE }, own, envelope.recipientKeys[at]);
   return envelope.parts.map((part, index) => toHex(openPart(index, part)));
 }
 
@@ -58,6 +69,15 @@ describe("properties", () => {
     threadId: fc.uuid(),
     parentId: fc.option(fc.uuid()),
     sentAt: fc.integer({ min: 0, max: Date.UTC(9999, 0) }),
+    flags: fc.subarray(["from-owner", "task"]),
+    files: fc.uniqueArray(
+      fc.record({
+        id: fc.uuid(),
+        size: fc.maxSafeNat(),
+        hash: fc.uint8Array({ minLength: 32, maxLength: 32 }),
+      }),
+      { selector: ({ id }) => id, maxLength: 3 },
+    ),
     parts: fc.array(fc.uint8Array({ maxLength: 2_000 }), { minLength: 2, maxLength: 5 }),
   });
 
@@ -70,6 +90,8 @@ describe("properties", () => {
           threadId: drawn.threadId,
           parentId: drawn.parentId,
           sentAt: drawn.sentAt,
+          flags: drawn.flags,
+          files: drawn.files,
         });
         for (const reader of ["alice", ...drawn.to]) {
           expect(open(envelope, reader, opener)).toEqual(drawn.parts.map((part) => toHex(part)));
@@ -128,7 +150,7 @@ describe("properties", () => {
         } catch (error) {
           expect(error).toBeInstanceOf(CryptoError);
         }
-        if (decoded) expect(toHex(encodeHeader(decoded))).toBe(toHex(bytes));
+        if (decoded?.version === 2) expect(toHex(encodeHeader(decoded))).toBe(toHex(bytes));
       }),
       { seed: SEED, numRuns: 3_000 },
     );
@@ -183,18 +205,64 @@ it("refuses a content key that decrypts the parts but is not the committed one",
   const parts = [0, 1].map((index) =>
     primitives.encrypt(partKey(index), SINGLE_USE_NONCE, headerHash, toUtf8("x")),
   );
-  const twoFaced = {
+  const route = {
+    sender: keyrings.alice.current,
+    recipient: { handle: "bob", relay: HERE, ...keyrings.bob.current },
+    now: 0,
+  };
+  const twoFaced = (commitment) => ({
     ...envelope,
+    commitment,
     parts,
     partHashes: concat(...parts.map((part) => primitives.sha256(part))),
-    recipientKeys: [
-      hpkeSeal(primitives, keyrings.bob.current.encPub, recipientBinding(headerHash), otherKey),
-    ],
-  };
-  expect(open(resign({ ...twoFaced, commitment }))).toEqual(["78", "78"]);
-  expect(() => open(resign(twoFaced))).toThrow(failsWith("CANNOT_DECRYPT"));
+    recipientKeys: [wrapForRecipient(primitives, route, { headerHash, commitment }, otherKey)],
+  });
+  expect(open(resign(twoFaced(commitment)))).toEqual(["78", "78"]);
+  expect(() => open(resign(twoFaced(envelope.commitment)))).toThrow(failsWith("CANNOT_DECRYPT"));
 });
 
 it("names the version that it cannot read", () => {
-  expect(() => decodeHeader(seal().envelope.header.with(0, 2))).toThrow("expected envelope version 1, got 2");
+  expect(() => decodeHeader(seal().envelope.header.with(0, 3))).toThrow(
+    "expected envelope version 1 or 2, got 3",
+  );
+});
+
+describe("two relays' agents of one name", () => {
+  const bobs = [
+    { handle: "bob", relay: HERE, domain: "acme.example", role: "to", ...keyrings.bob.current },
+    { handle: "bob", relay: THERE, domain: "globex.example", role: "to", ...keyrings.carol.current },
+  ];
+
+  it("each open their own key, and no other", () => {
+    const { envelope } = seal({ recipients: bobs });
+    const verified = verifyEnvelope(primitives, envelope, keyrings.alice.current);
+    const body = (name, keyring, at) =>
+      verified.openAsRecipient(name, keyring, envelope.recipientKeys[at])(1, envelope.parts[1]);
+    expect([body(bobs[0], keyrings.bob, 0), body(bobs[1], keyrings.carol, 1)].map(toHex)).toEqual(
+      Array(2).fill(toHex(toUtf8("body"))),
+    );
+    expect(() => body(bobs[1], keyrings.bob, 0)).toThrow(failsWith("CANNOT_DECRYPT"));
+  });
+
+  it("cannot arrive at each other's message ids", () => {
+    const { envelope, header } = seal({ recipients: bobs });
+    const sender = { ...header.sender, relay: THERE, domain: "globex.example" };
+    const claimed = resign({ ...envelope, header: encodeHeader({ ...header, sender }) });
+    expect(() => verifyEnvelope(primitives, claimed, keyrings.alice.current)).toThrow(
+      "does not derive from its sender",
+    );
+  });
+
+  it.each([undefined, "acme.example", "no domain"])(
+    "cannot have the domain %s for the second relay",
+    (domain) => {
+      expect(() => seal({ recipients: [{ ...bobs[1], domain }] })).toThrow("a domain of its own");
+    },
+  );
+
+  it("exchange nothing but mail", () => {
+    expect(() => seal({ kind: "bridged", recipients: [bobs[1]] })).toThrow(
+      "only mail goes from one relay to another",
+    );
+  });
 });

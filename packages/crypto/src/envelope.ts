@@ -1,8 +1,7 @@
 // What sealing and opening share: the envelope's shape, its key schedule and the signed bytes.
-import { concat, label, NO_BYTES } from "./bytes.ts";
+import { label } from "./bytes.ts";
 import { ByteWriter } from "./encoding.ts";
 import { expand, extract } from "./hkdf.ts";
-import type { HpkeBinding } from "./hpke.ts";
 import type { Identity } from "./keyring.ts";
 import { HASH_BYTES, NONCE_BYTES, type Primitives } from "./primitives.ts";
 
@@ -15,7 +14,6 @@ export const SINGLE_USE_NONCE = new Uint8Array(NONCE_BYTES);
 const CONTENT_LABEL = label("content");
 const COMMITMENT_LABEL = label("commitment");
 const PART_LABEL = label("part");
-const RECIPIENT_LABEL = label("recipient-key");
 const SENDER_LABEL = label("sender-key");
 const SIGNATURE_LABEL = label("envelope");
 
@@ -44,10 +42,6 @@ export function contentSchedule(primitives: Primitives, contentKey: Uint8Array) 
     partKey: (index: number) =>
       expand(primitives, root, PART_LABEL, new ByteWriter().uint(index, 1).finish()),
   };
-}
-
-export function recipientBinding(headerHash: Uint8Array): HpkeBinding {
-  return { info: concat(RECIPIENT_LABEL, headerHash), associated: NO_BYTES };
 }
 
 /** The commitment makes this key unique to the content key that it wraps. */

@@ -9,18 +9,21 @@ const second = rotateKeyring(primitives, first);
 const third = rotateKeyring(primitives, second);
 const impostor = createKeyring(primitives);
 
-const publish = (keyring) => publishEpoch("alice", keyring);
+const ALICE = { handle: "alice", relay: "0a".repeat(16) };
+const publish = (keyring) => publishEpoch(ALICE, keyring);
 const pinOf = ({ current }) => ({ epoch: current.epoch, keyId: current.keyId });
 const trust = (epochs, pinned, wanted) =>
-  new KeyHistory(primitives, "alice", epochs).trust(pinned && pinOf(pinned), wanted.current.keyId);
+  new KeyHistory(primitives, ALICE, epochs).trust(pinned && pinOf(pinned), wanted.current.keyId);
 const honest = [first, second, third].map(publish);
 
 it("pins the key that it first meets", () => {
   expect(trust(honest, undefined, second)).toEqual(pinOf(second));
 });
 
-it("does not pin a key that was published for another handle", () => {
-  expect(trust([publishEpoch("bob", first)], undefined, first)).toBeNull();
+it("does not pin a key that was published for another handle, for another relay, or in another version", () => {
+  expect(trust([publishEpoch({ ...ALICE, handle: "bob" }, first)], undefined, first)).toBeNull();
+  expect(trust([publishEpoch({ ...ALICE, relay: "0b".repeat(16) }, first)], undefined, first)).toBeNull();
+  expect(trust([{ ...honest[0], version: 1 }], undefined, first)).toBeNull();
 });
 
 it("follows signed successions forward", () => {

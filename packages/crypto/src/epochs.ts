@@ -2,14 +2,16 @@ import { concat, label, sameBytes } from "./bytes.ts";
 import { ByteWriter } from "./encoding.ts";
 import { keyIdOf, type PublicKeys } from "./fingerprint.ts";
 import type { Keyring } from "./keyring.ts";
+import { encodeName, type Name } from "./party.ts";
 import { HASH_BYTES, KEY_BYTES, type Primitives } from "./primitives.ts";
 
-const SELF_LABEL = label("epoch-self");
-const SUCCESSION_LABEL = label("epoch-succession");
+const EPOCH_VERSION = 2;
 const NO_PREVIOUS_KEY: Uint8Array = new Uint8Array(HASH_BYTES);
 
 /** An epoch's public keys, linked to the epoch before in both directions. */
 export interface PublicEpoch extends PublicKeys {
+  /** Of what is signed. Version 1 names no relay. */
+  version: 1 | 2;
   epoch: number;
   /**
    * By this epoch's key. Anyone can sign a real key as their "successor", so an older key is believed only
@@ -27,39 +29,46 @@ export interface Pin {
   distrusted?: readonly number[];
 }
 
-function statement(handle: string, keys: PublicKeys & { epoch: number }, previousKeyId = NO_PREVIOUS_KEY) {
-  return new ByteWriter()
-    .name(handle)
+type Purpose = "epoch-self" | "epoch-succession";
+
+function statement(
+  purpose: Purpose,
+  { handle, relay }: Name,
+  keys: Omit<PublicEpoch, "selfSignature" | "succession">,
+  previousKeyId = NO_PREVIOUS_KEY,
+) {
+  const name = encodeName({ handle, relay: keys.version === 1 ? null : relay });
+  const fields = new ByteWriter()
     .uint(keys.epoch, 4)
     .bytes(previousKeyId, HASH_BYTES)
     .bytes(keys.encPub, KEY_BYTES)
     .bytes(keys.signPub, KEY_BYTES)
     .finish();
+  return concat(label(purpose, keys.version), name, fields);
 }
 
 /** What the directory publishes for the keyring's current epoch. `lostKeyId` is the key that it starts over from. */
-export function publishEpoch(handle: string, keyring: Keyring, lostKeyId?: Uint8Array): PublicEpoch {
+export function publishEpoch(name: Name, keyring: Keyring, lostKeyId?: Uint8Array): PublicEpoch {
   const { epoch, encPub, signPub, signing } = keyring.current;
   const previous = keyring.identities.at(-2);
-  const signed = statement(handle, keyring.current, previous?.keyId ?? lostKeyId);
+  const keys = { version: EPOCH_VERSION, epoch, encPub, signPub } as const;
+  const signed = (purpose: Purpose) => statement(purpose, name, keys, previous?.keyId ?? lostKeyId);
   return {
-    epoch,
-    encPub,
-    signPub,
-    selfSignature: signing.sign(concat(SELF_LABEL, signed)),
-    succession: previous?.signing.sign(concat(SUCCESSION_LABEL, signed)) ?? null,
+    ...keys,
+    selfSignature: signing.sign(signed("epoch-self")),
+    succession: previous?.signing.sign(signed("epoch-succession")) ?? null,
   };
 }
 
 /** An agent's epochs as an untrusted directory lists them, oldest first, and what can be proved of them. */
 export class KeyHistory {
   private readonly primitives: Primitives;
-  private readonly handle: string;
+  private readonly name: Name;
   private readonly epochs: readonly (PublicEpoch & Pin)[];
 
-  constructor(primitives: Primitives, handle: string, epochs: readonly PublicEpoch[]) {
+  constructor(primitives: Primitives, name: Name, epochs: readonly PublicEpoch[]) {
     this.primitives = primitives;
-    this.handle = handle;
+    this.name = name;
     this.epochs = epochs.map((epoch) => ({ ...epoch, keyId: keyIdOf(primitives, epoch) }));
   }
 
@@ -73,7 +82,7 @@ export class KeyHistory {
 
   /**
    * The pin to hold after using the key `keyId`, or null if that key can't be trusted. With no pin yet, any
-   * key that claims the handle is trusted. A pin moves forward along signed successions, and never back.
+   * key that claims the name is trusted. A pin moves forward along signed successions, and never back.
    */
   trust(pin: Pin | undefined, keyId: Uint8Array): Pin | null {
     const wantedAt = this.indexOf(keyId);
@@ -113,23 +122,23 @@ export class KeyHistory {
   }
 
   private claimsItsPlace(at: number): boolean {
-    return this.vouches(this.epochs[at], SELF_LABEL, at, this.epochs[at]?.selfSignature);
+    return this.vouches(this.epochs[at], "epoch-self", at, this.epochs[at]?.selfSignature);
   }
 
   private isSignedSuccessor(at: number): boolean {
-    return this.vouches(this.epochs[at - 1], SUCCESSION_LABEL, at, this.epochs[at]?.succession);
+    return this.vouches(this.epochs[at - 1], "epoch-succession", at, this.epochs[at]?.succession);
   }
 
   private vouches(
     signer: PublicKeys | undefined,
-    purpose: Uint8Array,
+    purpose: Purpose,
     at: number,
     signature?: Uint8Array | null,
   ) {
     const subject = this.epochs[at];
     if (!signer || !subject || !signature) return false;
     if (subject.encPub.length !== KEY_BYTES || subject.signPub.length !== KEY_BYTES) return false;
-    const signed = statement(this.handle, subject, this.epochs[at - 1]?.keyId);
-    return this.primitives.verify(signer.signPub, concat(purpose, signed), signature);
+    const signed = statement(purpose, this.name, subject, this.epochs[at - 1]?.keyId);
+    return this.primitives.verify(signer.signPub, signed, signature);
   }
 }

@@ -8,10 +8,6 @@ export function extract(primitives: Primitives, salt: Uint8Array, ...keyMaterial
 }
 
 /** The first 32 bytes of HKDF-Expand with SHA-256 (RFC 5869 §2.3); nothing here needs more. */
-export function expand(
-  primitives: Primitives,
-  pseudorandomKey: Uint8Array,
-  ...info: Uint8Array[]
-): Uint8Array {
-  return primitives.hmacSha256(pseudorandomKey, ...info, FIRST_BLOCK);
+export function expand(primitives: Primitives, key: Uint8Array, ...info: Uint8Array[]): Uint8Array {
+  return primitives.hmacSha256(key, ...info, FIRST_BLOCK);
 }

@@ -1,4 +1,4 @@
-// Single-shot HPKE in base mode (RFC 9180) with DHKEM(X25519, HKDF-SHA256), HKDF-SHA256 and AES-256-GCM.
+// HPKE in base mode (RFC 9180) with DHKEM(X25519, HKDF-SHA256), HKDF-SHA256 and AES-256-GCM.
 // Composed here because the `hpke` package is asynchronous and takes 2.7 times the CPU.
 import { concat, fromHex, NO_BYTES, toUtf8 } from "./bytes.ts";
 import { expand, extract } from "./hkdf.ts";
@@ -20,13 +20,15 @@ const INFO_HASH = extractLabel(HPKE_SUITE, "info_hash");
 const SECRET = extractLabel(HPKE_SUITE, "secret");
 const KEY = expandLabel(HPKE_SUITE, "key", KEY_BYTES);
 const BASE_NONCE = expandLabel(HPKE_SUITE, "base_nonce", NONCE_BYTES);
+const EXPORTER = expandLabel(HPKE_SUITE, "exp", KEY_BYTES);
+const EXPORTED = expandLabel(HPKE_SUITE, "sec", KEY_BYTES);
 
-export interface HpkeBinding {
+interface HpkeBinding {
   info: Uint8Array;
   associated: Uint8Array;
 }
 
-/** ExtractAndExpand (§4.1), then KeySchedule (§5.1). */
+/** ExtractAndExpand (§4.1), then KeySchedule (§5.1). It gives the context's secret with each label. */
 function schedule(primitives: Primitives, agreed: Uint8Array, kemContext: Uint8Array[], info: Uint8Array) {
   const agreedKey = extract(primitives, NO_BYTES, EAE_PRK, agreed);
   const secret = extract(primitives, expand(primitives, agreedKey, SHARED_SECRET, ...kemContext), SECRET);
@@ -35,23 +37,37 @@ function schedule(primitives: Primitives, agreed: Uint8Array, kemContext: Uint8A
     extract(primitives, NO_BYTES, PSK_ID_HASH),
     extract(primitives, NO_BYTES, INFO_HASH, info),
   ];
-  return {
-    key: expand(primitives, secret, KEY, ...context),
-    nonce: expand(primitives, secret, BASE_NONCE, ...context).slice(0, NONCE_BYTES),
-  };
+  return (label: Uint8Array) => expand(primitives, secret, label, ...context);
 }
 
-/** Returns the encapsulated key followed by the ciphertext. */
+/** SetupBaseS (§5.1.1). */
+function setUpSender(primitives: Primitives, recipientPublicKey: Uint8Array, info: Uint8Array) {
+  const ephemeral = primitives.ephemeralKey();
+  const kemContext = [ephemeral.publicKey, recipientPublicKey];
+  const derive = schedule(primitives, ephemeral.agree(recipientPublicKey), kemContext, info);
+  return { encapsulated: ephemeral.publicKey, derive };
+}
+
+/** SetupBaseR (§5.1.1). */
+function setUpReceiver(
+  primitives: Primitives,
+  recipient: AgreementKey,
+  encapsulated: Uint8Array,
+  info: Uint8Array,
+) {
+  return schedule(primitives, recipient.agree(encapsulated), [encapsulated, recipient.publicKey], info);
+}
+
+/** Single-shot (§6.1). Returns the encapsulated key followed by the ciphertext. */
 export function hpkeSeal(
   primitives: Primitives,
   recipientPublicKey: Uint8Array,
   { info, associated }: HpkeBinding,
   plaintext: Uint8Array,
 ): Uint8Array {
-  const ephemeral = primitives.ephemeralKey();
-  const kemContext = [ephemeral.publicKey, recipientPublicKey];
-  const { key, nonce } = schedule(primitives, ephemeral.agree(recipientPublicKey), kemContext, info);
-  return concat(ephemeral.publicKey, primitives.encrypt(key, nonce, associated, plaintext));
+  const { encapsulated, derive } = setUpSender(primitives, recipientPublicKey, info);
+  const nonce = derive(BASE_NONCE).slice(0, NONCE_BYTES);
+  return concat(encapsulated, primitives.encrypt(derive(KEY), nonce, associated, plaintext));
 }
 
 /** Null when the ciphertext was not sealed to this key with this binding. */
@@ -61,8 +77,31 @@ export function hpkeOpen(
   { info, associated }: HpkeBinding,
   sealed: Uint8Array,
 ): Uint8Array | null {
-  const encapsulated = sealed.subarray(0, KEY_BYTES);
-  const kemContext = [encapsulated, recipient.publicKey];
-  const { key, nonce } = schedule(primitives, recipient.agree(encapsulated), kemContext, info);
-  return primitives.decrypt(key, nonce, associated, sealed.subarray(KEY_BYTES));
+  const derive = setUpReceiver(primitives, recipient, sealed.subarray(0, KEY_BYTES), info);
+  const nonce = derive(BASE_NONCE).slice(0, NONCE_BYTES);
+  return primitives.decrypt(derive(KEY), nonce, associated, sealed.subarray(KEY_BYTES));
+}
+
+/** A context that only exports. Its own key and nonce are never derived, so it has no counter to repeat. */
+export function senderExporter(primitives: Primitives, recipientPublicKey: Uint8Array, info: Uint8Array) {
+  const { encapsulated, derive } = setUpSender(primitives, recipientPublicKey, info);
+  return { encapsulated, exporter: derive(EXPORTER) };
+}
+
+export function receiverExporter(
+  primitives: Primitives,
+  recipient: AgreementKey,
+  encapsulated: Uint8Array,
+  info: Uint8Array,
+): Uint8Array {
+  return setUpReceiver(primitives, recipient, encapsulated, info)(EXPORTER);
+}
+
+/** Export (§5.3), of 32 bytes. */
+export function hpkeExport(
+  primitives: Primitives,
+  exporter: Uint8Array,
+  ...context: Uint8Array[]
+): Uint8Array {
+  return expand(primitives, exporter, EXPORTED, ...context);
 }

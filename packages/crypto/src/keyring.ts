@@ -70,7 +70,7 @@ export function encodeKeyring(keyring: Keyring): Uint8Array {
 
 export function decodeKeyring(primitives: Primitives, bytes: Uint8Array): Keyring {
   const reader = new ByteReader(bytes);
-  reader.version(KEYRING_VERSION, "keyring");
+  reader.version([KEYRING_VERSION], "keyring");
   const digestSecret = reader.bytes(KEY_BYTES);
   const secrets = Array.from(
     { length: reader.uint(2) },

@@ -2,7 +2,6 @@ import { sameBytes } from "./bytes.ts";
 import {
   contentSchedule,
   type EnvelopeHead,
-  recipientBinding,
   SINGLE_USE_NONCE,
   senderWrapKey,
   signedBytes,
@@ -10,10 +9,11 @@ import {
 import { CryptoError } from "./errors.ts";
 import { keyIdOf, type PublicKeys } from "./fingerprint.ts";
 import { decodeHeader, type Header } from "./header.ts";
-import { hpkeOpen } from "./hpke.ts";
 import { findIdentity, type Identity, type Keyring } from "./keyring.ts";
 import { deriveMessageId } from "./message-id.ts";
+import { isNamed, type Name } from "./party.ts";
 import { HASH_BYTES, type Primitives } from "./primitives.ts";
+import { unwrapAsRecipient, unwrapVersion1 } from "./recipient-key.ts";
 
 /** Checks an encrypted part against its signed hash, and decrypts it. */
 export type PartOpener = (index: number, part: Uint8Array) => Uint8Array;
@@ -22,7 +22,7 @@ export type PartOpener = (index: number, part: Uint8Array) => Uint8Array;
 export interface VerifiedEnvelope {
   header: Header;
   checkPart(index: number, part: Uint8Array): void;
-  openAsRecipient(handle: string, keyring: Keyring, sealedKey: Uint8Array): PartOpener;
+  openAsRecipient(reader: Name, keyring: Keyring, sealedKey: Uint8Array): PartOpener;
   openAsSender(keyring: Keyring, sealedKey: Uint8Array): PartOpener;
 }
 
@@ -52,36 +52,48 @@ export function partOpener(
 
 /** The content key as one party holds it. With no recipient, it is the sender's. */
 interface HeldKey {
-  recipient: string | null;
+  recipient: Name | null;
   sealedKey: Uint8Array;
 }
 
-function unsealer(primitives: Primitives, head: EnvelopeHead, header: Header, headerHash: Uint8Array) {
-  function contentKeyOf(keyring: Keyring, { recipient, sealedKey }: HeldKey): Uint8Array | null {
-    if (recipient === null) {
-      const identity = identityFor(keyring, header.sender.keyId);
-      const wrapKey = senderWrapKey(primitives, identity, headerHash, head.commitment);
-      return primitives.decrypt(wrapKey, SINGLE_USE_NONCE, headerHash, sealedKey);
-    }
-    const { agreement } = identityFor(
-      keyring,
-      header.recipients.find(({ handle }) => handle === recipient)?.keyId,
-    );
-    return hpkeOpen(primitives, agreement, recipientBinding(headerHash), sealedKey);
+function contentKeyOf(
+  primitives: Primitives,
+  { commitment, header, headerHash }: { commitment: Uint8Array; header: Header; headerHash: Uint8Array },
+  keyring: Keyring,
+  { recipient, sealedKey }: HeldKey,
+): Uint8Array | null {
+  if (recipient === null) {
+    const identity = identityFor(keyring, header.sender.keyId);
+    const wrapKey = senderWrapKey(primitives, identity, headerHash, commitment);
+    return primitives.decrypt(wrapKey, SINGLE_USE_NONCE, headerHash, sealedKey);
   }
-
-  return (keyring: Keyring, key: HeldKey) =>
-    partOpener(primitives, head, headerHash, contentKeyOf(keyring, key));
+  const named = header.recipients.find((party) => isNamed(party, recipient));
+  const unwrap = header.version === 1 ? unwrapVersion1 : unwrapAsRecipient;
+  return unwrap(primitives, identityFor(keyring, named?.keyId), { headerHash, commitment }, sealedKey);
 }
 
-/** The caller decides whether `senderKeys` really belong to the handle that the header names. */
+function unsealer(primitives: Primitives, head: EnvelopeHead, header: Header, headerHash: Uint8Array) {
+  const sealed = { commitment: head.commitment, header, headerHash };
+  return (keyring: Keyring, key: HeldKey) =>
+    partOpener(primitives, head, headerHash, contentKeyOf(primitives, sealed, keyring, key));
+}
+
+/** For a forward. Whoever has it can open every part of this one envelope. */
+export function unsealContentKey(primitives: Primitives, head: EnvelopeHead, keyring: Keyring, key: HeldKey) {
+  const sealed = { ...head, header: decodeHeader(head.header), headerHash: primitives.sha256(head.header) };
+  const contentKey = contentKeyOf(primitives, sealed, keyring, key);
+  if (!contentKey) throw new CryptoError("CANNOT_DECRYPT", "the content key does not open");
+  return contentKey;
+}
+
+/** The caller decides whether `senderKeys` really belong to the handle and relay that the header names. */
 export function verifyEnvelope(
   primitives: Primitives,
   head: EnvelopeHead,
   senderKeys: PublicKeys,
 ): VerifiedEnvelope {
   const header = decodeHeader(head.header);
-  if (header.id !== deriveMessageId(primitives, header.sender.handle, header.nonce)) {
+  if (header.id !== deriveMessageId(primitives, header.kind, header.sender, header.nonce)) {
     throw new CryptoError("MALFORMED", "the message id does not derive from its sender");
   }
   if (

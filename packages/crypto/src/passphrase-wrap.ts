@@ -1,7 +1,7 @@
 import { toUtf8 } from "./bytes.ts";
 import { ByteReader, ByteWriter } from "./encoding.ts";
 import { CryptoError } from "./errors.ts";
-import type { Keyring } from "./keyring.ts";
+import { decodeKeyring, encodeKeyring, type Keyring } from "./keyring.ts";
 import type { Primitives } from "./primitives.ts";
 import { openFrame, readFrame, type WrapMethod, writeFrame } from "./wrap.ts";
 
@@ -39,7 +39,7 @@ export async function wrapWithPassphrase(
     .bytes(salt, SALT_BYTES)
     .finish();
   const key = await argon2id(passwordBytes(passphrase), salt, COST);
-  return writeFrame(primitives, { method: METHOD, parameters }, key, handle, keyring);
+  return writeFrame(primitives, { method: METHOD, parameters }, key, handle, encodeKeyring(keyring));
 }
 
 /** Checks all that can be checked without the passphrase. */
@@ -65,7 +65,7 @@ export async function unwrapWithPassphrase(
 ): Promise<Keyring> {
   const { frame, cost, salt } = readPassphraseWrap(wrapped);
   const key = passphrase === "" ? null : await argon2id(passwordBytes(passphrase), salt, cost);
-  const keyring = key && openFrame(primitives, frame, key, handle);
-  if (!keyring) throw new CryptoError("WRONG_PASSPHRASE", "the passphrase does not open this keyring");
-  return keyring;
+  const plaintext = key && openFrame(primitives, frame, key, handle);
+  if (!plaintext) throw new CryptoError("WRONG_PASSPHRASE", "the passphrase does not open this keyring");
+  return decodeKeyring(primitives, plaintext);
 }

@@ -20,6 +20,7 @@ export interface SigningKey {
 export interface Primitives {
   randomBytes(length: number): Uint8Array;
   sha256(data: Uint8Array): Uint8Array;
+  sha256Stream(): { update(piece: Uint8Array): void; digest(): Uint8Array };
   /** Of the pieces joined. */
   hmacSha256(key: Uint8Array, ...pieces: Uint8Array[]): Uint8Array;
   /** AES-256-GCM; the tag follows the ciphertext. */

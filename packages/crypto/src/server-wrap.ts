@@ -1,7 +1,7 @@
 import { label, sameBytes, toHex } from "./bytes.ts";
 import { CryptoError } from "./errors.ts";
 import { expand, extract } from "./hkdf.ts";
-import type { Keyring } from "./keyring.ts";
+import { decodeKeyring, encodeKeyring, type Keyring } from "./keyring.ts";
 import type { Primitives } from "./primitives.ts";
 import { openFrame, readFrame, type WrapMethod, writeFrame } from "./wrap.ts";
 
@@ -30,28 +30,47 @@ export function backupSecret(primitives: Primitives, encryptionKey: Uint8Array):
   return expand(primitives, extract(primitives, label("encryption-key"), encryptionKey), label("backup-key"));
 }
 
-export function wrapWithEncryptionKey(
+/** `owner` is bound in: a handle, or whatever else the secret must not be moved from. */
+export function wrapSecret(
   primitives: Primitives,
   encryptionKey: Uint8Array,
-  handle: string,
-  keyring: Keyring,
-): Uint8Array {
+  owner: string,
+  secret: Uint8Array,
+) {
   const { id, key } = deriveKeys(primitives, encryptionKey);
-  return writeFrame(primitives, { method: METHOD, parameters: id }, key, handle, keyring);
+  return writeFrame(primitives, { method: METHOD, parameters: id }, key, owner, secret);
 }
 
-export function unwrapWithEncryptionKey(
+export function unwrapSecret(
   primitives: Primitives,
   encryptionKey: Uint8Array,
-  handle: string,
+  owner: string,
   wrapped: Uint8Array,
-): Keyring {
+) {
   const { id, key } = deriveKeys(primitives, encryptionKey);
   const frame = readFrame(METHOD, wrapped);
   if (!sameBytes(frame.parameters, id)) {
     throw new CryptoError("WRONG_ENCRYPTION_KEY", "the keyring was wrapped under another key");
   }
-  const keyring = openFrame(primitives, frame, key, handle);
-  if (!keyring) throw new CryptoError("CANNOT_DECRYPT", "the wrapped keyring is damaged or another agent's");
-  return keyring;
+  const secret = openFrame(primitives, frame, key, owner);
+  if (!secret) throw new CryptoError("CANNOT_DECRYPT", "the wrapped keyring is damaged or another agent's");
+  return secret;
+}
+
+export function wrapWithEncryptionKey(
+  primitives: Primitives,
+  encryptionKey: Uint8Array,
+  owner: string,
+  keyring: Keyring,
+) {
+  return wrapSecret(primitives, encryptionKey, owner, encodeKeyring(keyring));
+}
+
+export function unwrapWithEncryptionKey(
+  primitives: Primitives,
+  encryptionKey: Uint8Array,
+  owner: string,
+  wrapped: Uint8Array,
+) {
+  return decodeKeyring(primitives, unwrapSecret(primitives, encryptionKey, owner, wrapped));
 }

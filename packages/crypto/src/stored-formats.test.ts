@@ -8,6 +8,8 @@ import { fromHex, fromUtf8 } from "./bytes.ts";
 import {
   fingerprintOf,
   KeyHistory,
+  publishEpoch,
+  rotateKeyring,
   unwrapWithEncryptionKey,
   unwrapWithPassphrase,
   verifyEnvelope,
@@ -16,6 +18,8 @@ import {
 const { alice, bob, envelope, expected } = JSON.parse(JSON.stringify(fixture), (_, value) =>
   typeof value === "string" && /^[0-9a-f]{40,}$/.test(value) ? fromHex(value) : value,
 );
+
+const RELAY = "0a".repeat(16);
 
 it.each([
   ["node:crypto", nodePrimitives],
@@ -34,8 +38,11 @@ it.each([
     bob.fingerprint,
   ]);
 
-  const history = new KeyHistory(primitives, "alice", alice.epochs);
-  expect(history.trust(sender.identities[0], sender.current.keyId)).toMatchObject({ epoch: 2 });
+  const name = { handle: "alice", relay: RELAY };
+  const next = rotateKeyring(primitives, sender);
+  const epochs = [...alice.epochs.map((epoch) => ({ ...epoch, version: 1 })), publishEpoch(name, next)];
+  const history = new KeyHistory(primitives, name, epochs);
+  expect(history.trust(sender.identities[0], next.current.keyId)).toMatchObject({ epoch: 3 });
 
   const verified = verifyEnvelope(primitives, envelope, alice.epochs[1]);
   const { parts, ...header } = expected;
@@ -48,7 +55,7 @@ it.each([
   });
   for (const openPart of [
     verified.openAsSender(sender, envelope.senderKey),
-    verified.openAsRecipient("bob", recipient, envelope.recipientKeys[0]),
+    verified.openAsRecipient({ handle: "bob", relay: RELAY }, recipient, envelope.recipientKeys[0]),
   ]) {
     expect(envelope.parts.map((part, index) => fromUtf8(openPart(index, part)))).toEqual(parts);
   }

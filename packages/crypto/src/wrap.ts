@@ -1,8 +1,7 @@
-// The frame of a wrapped keyring: version, method, the method's parameters, nonce, ciphertext.
+// The frame of a wrapped keyring or secret: version, method, the method's parameters, nonce, ciphertext.
 import { concat, label, toUtf8 } from "./bytes.ts";
 import { ByteReader } from "./encoding.ts";
 import { CryptoError } from "./errors.ts";
-import { decodeKeyring, encodeKeyring, type Keyring } from "./keyring.ts";
 import { NONCE_BYTES, type Primitives } from "./primitives.ts";
 
 const WRAP_VERSION = 1;
@@ -32,20 +31,16 @@ export function writeFrame(
   { method, parameters }: Pick<WrapFrame, "method" | "parameters">,
   key: Uint8Array,
   handle: string,
-  keyring: Keyring,
+  plaintext: Uint8Array,
 ): Uint8Array {
   const nonce = primitives.randomBytes(NONCE_BYTES);
   const associated = associatedData(method, parameters, handle);
-  return concat(
-    preamble(method, parameters),
-    nonce,
-    primitives.encrypt(key, nonce, associated, encodeKeyring(keyring)),
-  );
+  return concat(preamble(method, parameters), nonce, primitives.encrypt(key, nonce, associated, plaintext));
 }
 
 export function readFrame(method: WrapMethod, wrapped: Uint8Array): WrapFrame {
   const reader = new ByteReader(wrapped);
-  reader.version(WRAP_VERSION, "wrapped keyring");
+  reader.version([WRAP_VERSION], "wrapped keyring");
   const code = reader.uint(1);
   if (code !== method.code) {
     throw new CryptoError("MALFORMED", `expected wrapping method ${method.code}, got ${code}`);
@@ -64,8 +59,7 @@ export function openFrame(
   frame: WrapFrame,
   key: Uint8Array,
   handle: string,
-): Keyring | null {
+): Uint8Array | null {
   const associated = associatedData(frame.method, frame.parameters, handle);
-  const plaintext = primitives.decrypt(key, frame.nonce, associated, frame.ciphertext);
-  return plaintext && decodeKeyring(primitives, plaintext);
+  return primitives.decrypt(key, frame.nonce, associated, frame.ciphertext);
 }

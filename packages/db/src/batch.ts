@@ -30,17 +30,17 @@ export function isRefusedStatement(error: unknown): boolean {
  */
 export function batched<Item, Result>({ run, admission }: Batching<Item, Result>) {
   const queueOf = perDatabase((db) => {
-    const waiting = new Set<Waiter<Item, Result>>();
+    // Not a Set, whose outgrown tables would keep their items until a full collection.
+    let waiting: Waiter<Item, Result>[] = [];
     let draining = false;
 
     function nextBatch(): Waiter<Item, Result>[] {
       const admits = admission?.();
-      const batch = [];
-      for (const waiter of waiting) {
-        if (admits && !admits(waiter.item)) continue;
-        waiting.delete(waiter);
-        if (batch.push(waiter) === LARGEST_BATCH) break;
-      }
+      const batch: typeof waiting = [];
+      const rest: typeof waiting = [];
+      for (const waiter of waiting)
+        (batch.length < LARGEST_BATCH && (admits?.(waiter.item) ?? true) ? batch : rest).push(waiter);
+      waiting = rest;
       return batch;
     }
 
@@ -55,7 +55,7 @@ export function batched<Item, Result>({ run, admission }: Batching<Item, Result>
         if (!isRefusedStatement(error)) {
           // Those behind fail too: with the database down, each batch would wait out a time-out of its own.
           for (const { reject } of [...batch, ...waiting]) reject(error);
-          waiting.clear();
+          waiting = [];
         } else if (batch.length > 1) {
           // It was rolled back, perhaps for one item's sake, so each gets a try of its own beside the queue.
           for (const waiter of batch) void serve([waiter]);
@@ -67,7 +67,7 @@ export function batched<Item, Result>({ run, admission }: Batching<Item, Result>
 
     async function drain(): Promise<void> {
       draining = true;
-      while (waiting.size > 0) {
+      while (waiting.length > 0) {
         // Lets in the other requests that this turn of the event loop has read.
         await new Promise((resolve) => setImmediate(resolve));
         await serve(nextBatch());
@@ -77,7 +77,7 @@ export function batched<Item, Result>({ run, admission }: Batching<Item, Result>
 
     return (item: Item) =>
       new Promise<Result>((resolve, reject) => {
-        waiting.add({ item, resolve, reject });
+        waiting.push({ item, resolve, reject });
         if (!draining) void drain();
       });
   });

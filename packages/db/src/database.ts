@@ -76,3 +76,9 @@ export async function rowsOf<Row>(db: Database, statement: SQL): Promise<Row[]> 
   const result = (await db.execute(statement)) as Row[] | { rows: Row[] };
   return Array.isArray(result) ? result : result.rows;
 }
+
+/** Runs each statement that the query gives in its column `statement`. */
+export async function runEach(db: Database, statements: SQL): Promise<void> {
+  for (const { statement } of await rowsOf<{ statement: string }>(db, statements))
+    await db.execute(sql.raw(statement));
+}

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "drizzle-orm";
-import { type Database, rowsOf, selectOne } from "./database.ts";
+import { type Database, runEach, selectOne } from "./database.ts";
 
 /** A function whose parameters changed cannot be replaced in place. Its triggers go too, and its file makes them again. */
 const DROP_FUNCTIONS = sql`
@@ -22,8 +22,7 @@ export async function installFunctions(tx: Database, folder: string): Promise<vo
   });
   if (installed === digest) return;
 
-  for (const { statement } of await rowsOf<{ statement: string }>(tx, DROP_FUNCTIONS))
-    await tx.execute(sql.raw(statement));
+  await runEach(tx, DROP_FUNCTIONS);
   for (const statement of texts.flatMap((text) => text.split("--> statement-breakpoint")))
     await tx.execute(sql.raw(statement));
   await tx.execute(sql.raw(`comment on table agentmail.migrations is '${digest}'`));

@@ -74,12 +74,12 @@ describeOnBothDrivers("migrations", (driver) => {
 describeOnPostgres("migrations that start together", () => {
   it("stand back while a backup holds a table, so that others can use it", async () => {
     const { db, url, close } = await openTestDatabase("postgres");
-    const patient = connectToPostgres(url, { patient: true });
-    onTestFinished(() => Promise.all([close(), patient.close()]));
+    const longRunning = connectToPostgres(url, { longRunning: true });
+    onTestFinished(() => Promise.all([close(), longRunning.close()]));
     const [folder, file] = laterRelease();
     writeFileSync(file, "alter table agentmail.agents add column later integer;");
-    const { migrating } = await patient.snapshot(async () => {
-      const migrating = migrate(patient.db, folder);
+    const { migrating } = await longRunning.snapshot(async () => {
+      const migrating = migrate(longRunning.db, folder);
       const waiting = sql`select 1 from pg_locks where not granted and relation = 'agentmail.agents'::regclass`;
       await expect.poll(() => query(db, waiting)).not.toEqual([]);
       expect(await query(db, sql`select 1 from agentmail.agents`)).toEqual([]);

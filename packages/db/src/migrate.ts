@@ -31,11 +31,7 @@ export async function lockMigrations(tx: Database): Promise<void> {
  * Call it with the lock. With `upTo`, it stops once the database has that many migrations; without, it also installs
  * the SQL functions. Returns how many migrations it applied.
  */
-export async function applyMigrations(
-  tx: Database,
-  migrationsFolder: string,
-  upTo?: number,
-): Promise<number> {
+export async function applyMigrations(tx: Database, migrationsFolder: string, upTo?: number) {
   const migrations = readMigrationFiles({ migrationsFolder });
   // Asked first, because `if not exists` needs the right to create even when there is nothing to do.
   const { exists } = await selectOne(tx, {

@@ -68,5 +68,5 @@ export async function importKeys(path: string, order: ImportOrder) {
     await discardKeys();
     throw error;
   }
-  return { profile, fingerprint: fingerprintOf(keyring.current.keyId), guardedBy: protection.kind };
+  return { profile, fingerprint: fingerprintOf(keyring.current.keyId), protectedBy: protection.kind };
 }

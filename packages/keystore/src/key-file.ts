@@ -3,7 +3,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { toUtf8 } from "@agentmail/crypto";
-import { MailError } from "@agentmail/protocol";
+import { MailError, orElse } from "@agentmail/protocol";
 import { makeFolder } from "@agentmail/protocol/durable-file";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { createPrivateFile } from "./files/own-files.ts";
@@ -13,13 +13,8 @@ const SIZE = { least: 32, most: 4_096 };
 
 /** Text counts without its white space, so that it opens however it was saved. Anything else counts as it is. */
 function secretIn(bytes: Uint8Array): Uint8Array {
-  try {
-    return toUtf8(
-      new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes).replace(/\s/g, ""),
-    );
-  } catch {
-    return bytes;
-  }
+  const decoder = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true });
+  return orElse(() => toUtf8(decoder.decode(bytes).replace(/\s/g, "")), bytes);
 }
 
 export async function readKeyFile(path: string): Promise<Uint8Array> {

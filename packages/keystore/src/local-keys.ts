@@ -1,4 +1,5 @@
 // An agent's keyring in its profile.
+import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { decodeKeyring, encodeKeyring, type Keyring } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
@@ -10,16 +11,25 @@ import { refuse } from "./refuse.ts";
 import { forgetSecret } from "./system-keyring.ts";
 
 export interface LocalKeys {
-  guardedBy: Protection["kind"];
+  protectedBy: Protection["kind"];
   open(passphrase?: string): Promise<Keyring>;
+  /** Differs once the keys have been rotated, so that a running program follows the command. */
+  revision(): string;
+}
+
+export async function readLocker(folder: string) {
+  const locker = await readOwnFile(keysPath(folder), lockerSchema);
+  if (locker) return locker;
+  throw missingFile(keysPath(folder));
 }
 
 export async function loadKeys(folder: string): Promise<LocalKeys> {
-  const locker = await readOwnFile(keysPath(folder), lockerSchema);
-  if (!locker) throw missingFile(keysPath(folder));
   return {
-    guardedBy: locker.guard.kind,
-    open: async (passphrase) => decodeKeyring(nodePrimitives, await unlock(locker, passphrase)),
+    protectedBy: (await readLocker(folder)).guard.kind,
+    open: async (passphrase) =>
+      decodeKeyring(nodePrimitives, await unlock(await readLocker(folder), passphrase)),
+    // Each key pair makes the file longer.
+    revision: () => String(statSync(keysPath(folder), { throwIfNoEntry: false })?.size),
   };
 }
 
@@ -32,11 +42,7 @@ export async function requireUnused(folder: string): Promise<void> {
 }
 
 /** Returns the way to take them out again. */
-export async function storeKeys(
-  folder: string,
-  keyring: Keyring,
-  protection: Protection,
-): Promise<() => Promise<void>> {
+export async function storeKeys(folder: string, keyring: Keyring, protection: Protection) {
   const locker = await lock("keyring", encodeKeyring(keyring), protection);
   await makePrivateFolder(folder);
   await createLockerFile(keysPath(folder), locker);

@@ -20,7 +20,18 @@ export async function lock(
   content: Uint8Array,
   protection: Protection,
 ): Promise<Locker> {
-  const { guard, key } = await newGuard(protection);
+  return seal(holds, content, await newGuard(protection));
+}
+
+/** Other content, under the same key. */
+export const relock = async ({ holds, guard }: Locker, content: Uint8Array, passphrase?: string) =>
+  seal(holds, content, { guard, key: await keyOf(guard, passphrase) });
+
+function seal(
+  holds: Locker["holds"],
+  content: Uint8Array,
+  { guard, key }: Awaited<ReturnType<typeof newGuard>>,
+): Locker {
   const nonce = nodePrimitives.randomBytes(NONCE_BYTES);
   return {
     version: 1,
@@ -34,10 +45,7 @@ export async function lock(
 export const createLockerFile = (path: string, locker: Locker) =>
   createPrivateFile(path, `${JSON.stringify(z.encode(lockerSchema, locker), null, 2)}\n`);
 
-export async function unlock(
-  { holds, guard, nonce, sealed }: Locker,
-  passphrase?: string,
-): Promise<Uint8Array> {
+export async function unlock({ holds, guard, nonce, sealed }: Locker, passphrase?: string) {
   const content = nodePrimitives.decrypt(
     await keyOf(guard, passphrase),
     nonce,

@@ -39,7 +39,12 @@ function requireNamed(lostKeyId: Uint8Array | undefined, named = ""): void {
 
 /** Only public keys leave this machine. The private ones are safe on it before the code is spent. */
 export async function pair({ code, url, profile: name, replaces: named, protection, post }: PairingOrder) {
-  const { handle, send_policy, replaces } = read(pairingOffer, await post("/v1/pair/preview", { code }));
+  const {
+    handle,
+    relay_id: relay,
+    send_policy,
+    replaces,
+  } = read(pairingOffer, await post("/v1/pair/preview", { code }));
   requireNamed(replaces?.key_id, named);
   const folder = profileFolder(name ?? handle);
   await requireUnused(folder);
@@ -55,13 +60,16 @@ export async function pair({ code, url, profile: name, replaces: named, protecti
       aliases: new Map(),
       review_key: null,
     });
-    const request = z.encode(pairRequest, { code, epoch: publishEpoch(handle, keyring, replaces?.key_id) });
+    const request = z.encode(pairRequest, {
+      code,
+      epoch: publishEpoch({ handle, relay }, keyring, replaces?.key_id),
+    });
     const { address, api_key } = read(pairResponse, await post("/v1/pair", request));
     if (!address.startsWith(`${handle}@`))
       throw refuse("The relay has paired another agent than it offered.");
     const profile: Profile = { folder, url, address, api_key };
     await saveProfile(profile);
-    return { profile, fingerprint: fingerprintOf(keyId), sendPolicy: send_policy, guardedBy: chosen.kind };
+    return { profile, fingerprint: fingerprintOf(keyId), sendPolicy: send_policy, protectedBy: chosen.kind };
   } catch (error) {
     await discardKeys();
     if (error instanceof MailError && error.code !== "UNAVAILABLE") throw error;

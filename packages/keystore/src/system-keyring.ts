@@ -16,7 +16,7 @@ export const forgetSecret = async (id: string) => (await entryOf(id)).deleteCred
 
 export async function fetchSecret(id: string): Promise<string> {
   const refuse = (why: string) =>
-    new MailError("KEYCHAIN_LOCKED", `The system keyring, which guards the keys, ${why}`);
+    new MailError("KEYCHAIN_LOCKED", `The system keyring, which protects the keys, ${why}`);
   const secret = await entryOf(id)
     .then((entry) => entry.getPassword())
     .catch(() => {

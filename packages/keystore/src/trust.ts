@@ -1,6 +1,6 @@
 // Whom a local agent believes: its pins, its aliases, and who may review its mail. The relay has no say in any of it.
 import { type Pin, sameBytes } from "@agentmail/crypto";
-import { base64Bytes, MailError } from "@agentmail/protocol";
+import { base64Bytes, checkDomains, type Domains, MailError, pinNameOf } from "@agentmail/protocol";
 import * as z from "zod";
 import { readOwnFile, writeOwnFile } from "./files/own-files.ts";
 import { withLock } from "./files/with-lock.ts";
@@ -18,6 +18,8 @@ export const trustSchema = z.object({
   pins: mapOf(
     z.object({ epoch: z.int(), keyId: base64Bytes, distrusted: z.array(z.int()).readonly().optional() }),
   ),
+  /** Every domain that its relay has called its own. */
+  own_domains: z.array(z.string()).optional(),
   aliases: mapOf(z.array(z.string())),
   /** The key to which it may seal mail that waits for approval. */
   review_key: base64Bytes.nullable(),
@@ -66,7 +68,13 @@ export function localPins(folder: string) {
 
   return {
     async fetch(handles: readonly string[]): Promise<Map<string, Pin>> {
-      return new Map([...(await readTrust(folder)).pins].filter(([handle]) => handles.includes(handle)));
+      const { pins } = await readTrust(folder);
+      return new Map(
+        handles.flatMap((handle) => {
+          const pin = pins.get(pinNameOf(handle));
+          return pin ? [[handle, pin]] : [];
+        }),
+      );
     },
     /** The moves of one page of mail share a write. */
     move(handle: string, from: Pin | undefined, to: Pin): Promise<void> {
@@ -78,8 +86,18 @@ export function localPins(folder: string) {
         });
         gathering = { moves, saved };
       }
-      gathering.moves.push({ handle, from, to });
+      gathering.moves.push({ handle: pinNameOf(handle), from, to });
       return gathering.saved;
     },
   };
+}
+
+export async function holdToDomains(folder: string, claimed: Domains): Promise<Domains> {
+  const { pins, own_domains = [] } = await readTrust(folder);
+  const { domains, learned } = checkDomains(claimed, [...pins.keys()], own_domains);
+  if (learned)
+    await changeTrust(folder, (trust) => {
+      trust.own_domains = [...new Set([...(trust.own_domains ?? []), ...learned])];
+    });
+  return domains;
 }

@@ -28,12 +28,19 @@ export function spaceWarning({ domains }: Mailbox, state: InboxState): string | 
   return sentences.length > 0 ? `${sentences.join(" ")} Free space with delete_message.` : undefined;
 }
 
+function sendingWarning({ sentToday, dailyLimit }: InboxState): string | undefined {
+  if (dailyLimit === 0 || sentToday / dailyLimit < LIMITS.warningShare) return undefined;
+  return `You have sent ${sentToday} of today's ${dailyLimit} messages. The count starts again at 00:00 UTC, and the relay's owner can raise the limit.`;
+}
+
 /** Metadata only, so it works while the keychain is locked. Absent when there is nothing to say. */
 export async function currentBadge(mailbox: Mailbox): Promise<Badge | undefined> {
   const state = await mailbox.postOffice.inboxState();
-  const { unread, latest, decisions } = state;
-  const warning = spaceWarning(mailbox, state);
-  if (unread === 0 && !warning && decisions.length === 0) return undefined;
+  const { unread, latest, decisions, tasks, unheardTasks, undelivered } = state;
+  const warning =
+    [spaceWarning(mailbox, state), sendingWarning(state)].filter(Boolean).join(" ") || undefined;
+  if (unread + tasks + unheardTasks + undelivered === 0 && !warning && decisions.length === 0)
+    return undefined;
   return {
     unread,
     latest: latest && {
@@ -42,6 +49,9 @@ export async function currentBadge(mailbox: Mailbox): Promise<Badge | undefined>
       received_at: formatTime(latest.receivedAt),
     },
     warning,
+    tasks: tasks || undefined,
+    task_changes: unheardTasks || undefined,
+    undelivered: undelivered || undefined,
     approvals: decisions.length > 0 ? decisions.slice(0, DECISIONS_SHOWN).map(presentDecision) : undefined,
   };
 }

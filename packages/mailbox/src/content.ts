@@ -1,23 +1,15 @@
 // The plaintext inside an envelope's parts.
-import { CryptoError, fromUtf8, toUtf8 } from "@agentmail/crypto";
+import { type Carried, CryptoError, encodeForward, fromUtf8, toUtf8 } from "@agentmail/crypto";
 import {
   type Attachment,
   countCharacters,
-  firstCharacters,
-  isAttachmentName,
-  isMediaType,
   LIMITS,
   nameKey,
   outside,
+  type TaskAction,
 } from "@agentmail/protocol";
 import * as z from "zod";
-
-const listedAttachment = z.object({
-  name: z.string().refine(isAttachmentName),
-  content_type: z.string().refine(isMediaType),
-  size: z.int().min(0).max(LIMITS.attachmentBytes),
-  text: z.boolean().default(false),
-});
+import { isLarge, type LargeAttachment, listedAttachment } from "./files/listing.ts";
 
 const summarySchema = z.object({
   subject: z
@@ -38,22 +30,26 @@ export type Summary = z.infer<typeof summarySchema>;
 export interface Content {
   subject: string;
   body: string;
-  attachments?: readonly Attachment[];
+  attachments?: readonly (Attachment | LargeAttachment)[];
   expectsReply?: boolean;
+  forward?: Carried;
 }
 
-function describe({ name, contentType, isText, content }: Attachment) {
+function describe(attachment: Attachment | LargeAttachment) {
+  if (isLarge(attachment)) return attachment.listed;
+  const { name, contentType, isText, content } = attachment;
   const content_type = contentType ?? (isText ? "text/plain" : "application/octet-stream");
   return { name, content_type, size: content.length, text: isText };
 }
 
 /** The one form that a summary is written in. */
 export function encodeSummary({ subject, attachments, expects_reply, outside }: Summary): Uint8Array {
-  const listed = attachments.map(({ name, content_type, size, text }) => ({
+  const listed = attachments.map(({ name, content_type, size, text, file }) => ({
     name,
     content_type,
     size,
     text: text || undefined,
+    file: file && { id: file.id, key: file.key, sha256: file.sha256 },
   }));
   const summary = {
     subject,
@@ -64,10 +60,22 @@ export function encodeSummary({ subject, attachments, expects_reply, outside }: 
   return toUtf8(JSON.stringify(summary));
 }
 
-export function encodeParts({ subject, body, attachments = [], expectsReply }: Content): Uint8Array[] {
+export const encodeBody = ({ body, forward }: Content) =>
+  forward ? encodeForward(toUtf8(body), forward) : toUtf8(body);
+
+export function encodeParts(content: Content): Uint8Array[] {
+  const { subject, attachments = [], expectsReply } = content;
   const summary = { subject, attachments: attachments.map(describe), expects_reply: expectsReply ?? false };
-  return [encodeSummary(summary), toUtf8(body), ...attachments.map(({ content }) => content)];
+  return [
+    encodeSummary(summary),
+    encodeBody(content),
+    ...attachments.flatMap((file) => (isLarge(file) ? [] : [file.content])),
+  ];
 }
+
+/** What the header signs of them. */
+export const largeFilesOf = ({ attachments = [] }: Content) =>
+  attachments.filter(isLarge).map(({ signed }) => signed);
 
 function decoding<Value>(part: string, decode: () => Value): Value {
   try {
@@ -91,13 +99,12 @@ export function decodeBody(bytes: Uint8Array): string {
   return decoding("body", () => fromUtf8(bytes));
 }
 
-export function replySubject(subject: string): string {
-  return /^re:/i.test(subject) ? subject : firstCharacters(`Re: ${subject}`, LIMITS.subjectCharacters);
-}
-
 export interface Draft extends Content {
   to: readonly string[];
   cc: readonly string[];
   threadId: string | null;
   parentId: string | null;
+  isTask?: boolean;
+  /** Taken on the task that this answers. */
+  taskAction?: TaskAction;
 }

@@ -7,11 +7,16 @@ import {
   sameBytes,
 } from "@agentmail/crypto";
 import {
+  advising,
   agentNotFound,
   type DirectoryEntry,
   formatAddress,
   isBridgeHandle,
+  isOwnDomain,
+  isRemote,
   MailError,
+  nameOf,
+  notAdded,
   reading,
 } from "@agentmail/protocol";
 import type { Mailbox } from "./mailbox.ts";
@@ -25,19 +30,24 @@ interface Correspondent {
 
 export function keyChanged({ keychain, domains }: Mailbox, handle: string): MailError {
   const address = formatAddress(handle, domains);
+  const isLocal = keychain.custody === "local";
   if (isBridgeHandle(handle)) {
-    return new MailError(
-      "KEY_CHANGED",
-      `The key of the bridge ${handle} is not one that your user has accepted. If it is theirs, they take its fingerprint from agentmail bridge status, and run: agentmail keys trust ${handle} FINGERPRINT`,
-    );
+    const command = `agentmail keys trust ${handle} FINGERPRINT`;
+    return new MailError("KEY_CHANGED", {
+      agent: `The key of the bridge ${handle} is not one that your user has accepted. If it is theirs, they take its fingerprint from agentmail bridge status, and run: ${command}`,
+      person: `The key of the bridge ${handle} is not one that you have accepted. If it is yours, take its fingerprint from agentmail bridge status, and run: ${command}`,
+    });
   }
-  const where =
-    keychain.custody === "local"
-      ? `and to accept it with: agentmail keys trust ${address} FINGERPRINT`
-      : "under Contacts in the dashboard.";
+  const command = `agentmail keys trust ${address} FINGERPRINT`;
   return new MailError(
     "KEY_CHANGED",
-    `The key of ${address} is not the one pinned at first contact, and the old key did not sign the change. Someone may be posing as that agent. Stop, and ask your user to compare its fingerprint with its owner, ${where}`,
+    advising(
+      `The key of ${address} is not the one pinned at first contact, and the old key did not sign the change. Someone may be posing as that agent.`,
+      {
+        agent: `Stop, and ask your user (write to human) to compare its fingerprint with its owner, ${isLocal ? `and to accept it with: ${command}` : "under Contacts in the dashboard."}`,
+        person: `Compare its fingerprint with its owner, and accept it ${isLocal ? `with: ${command}` : "under Contacts."}`,
+      },
+    ),
   );
 }
 
@@ -50,16 +60,23 @@ export class Correspondents {
     this.mailbox = mailbox;
   }
 
-  static async load(mailbox: Mailbox, handles: readonly string[]): Promise<Correspondents> {
+  static async load(
+    mailbox: Mailbox,
+    handles: readonly string[],
+    { afresh }: { afresh?: boolean } = {},
+  ): Promise<Correspondents> {
     const loaded = new Correspondents(mailbox);
     const distinct = [...new Set(handles)];
     if (distinct.length === 0) return loaded;
     const [entries, pins] = await Promise.all([
-      mailbox.postOffice.lookUp(distinct),
+      mailbox.postOffice.lookUp({ handles: distinct, afresh }),
       mailbox.pins.fetch(distinct),
     ]);
     for (const entry of entries) {
-      const history = new KeyHistory(mailbox.primitives, entry.handle, entry.epochs);
+      const name = nameOf(entry.handle, mailbox.relay);
+      // It would be shown as an agent of this relay, with a pin of its own.
+      if (name.domain && isOwnDomain(name.domain, mailbox.domains)) continue;
+      const history = new KeyHistory(mailbox.primitives, name, entry.epochs);
       const pin = pins.get(entry.handle);
       loaded.known.set(entry.handle, { entry, history, storedPin: pin, pin });
     }
@@ -112,9 +129,11 @@ export class Correspondents {
 
   addressee(handle: string, role: Role): Addressee {
     return reading(role, () => {
+      if (isRemote(handle) && !(this.known.has(handle) && this.mailbox.domains.public))
+        throw notAdded(handle);
       if (!this.trustCurrentKey(handle)) throw keyChanged(this.mailbox, handle);
       const { keyId, encPub } = this.listing(handle).keys;
-      return { handle, role, keyId, encPub };
+      return { ...nameOf(handle, this.mailbox.relay), role, keyId, encPub };
     });
   }
 

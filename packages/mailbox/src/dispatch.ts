@@ -1,21 +1,27 @@
-// What every outgoing message goes through: replay check, pins, sealing, and delivery or the gate.
+// What every outgoing message goes through: pins, sealing, and delivery or the gate.
+
 import { type Keyring, label, sealEnvelope, sealForReview, toUtf8 } from "@agentmail/crypto";
 import {
   type Acknowledgement,
+  asSeenFrom,
   formatAddress,
   formatTime,
   type Gate,
   type GatedTool,
   type Idempotency,
   MailError,
+  requestIsFor,
   type ToolResult,
 } from "@agentmail/protocol";
-import { type Draft, encodeParts } from "./content.ts";
+import { type Draft, encodeParts, largeFilesOf } from "./content.ts";
 import { Correspondents } from "./correspondents.ts";
+import { storageTroubleOf } from "./faults.ts";
 import { presentHeld, presentUnsent, previewOf } from "./gate.ts";
-import { callBridge } from "./live/call-bridge.ts";
+import { addressHuman, ownerFlags, relayReadsNotice } from "./human.ts";
+import { redeemBridged } from "./live/redeem-bridged.ts";
 import { type Mailbox, requireKeyring } from "./mailbox.ts";
 import { acknowledgementOf, formatAddresses } from "./present.ts";
+import { addressRemote, queuedNotice } from "./remote.ts";
 
 const KEY_LABEL = label("idempotency-key");
 const DIGEST_LABEL = label("idempotency-digest");
@@ -27,7 +33,6 @@ export interface SendRequest {
   idempotencyKey: string | undefined;
   /** What a retry must repeat. Its JSON is digested and stored, so a change of shape would break retries. */
   content: readonly unknown[];
-  /** Not called for a retry, which must succeed even if the message that it answers is gone. */
   draft(keyring: Keyring): Promise<Draft>;
 }
 
@@ -45,7 +50,13 @@ function idempotencyOf(mailbox: Mailbox, keyring: Keyring, { idempotencyKey, con
 
 function actionDigest(mailbox: Mailbox, keyring: Keyring, draft: Draft, idempotency?: Idempotency) {
   const parts = [...encodeParts(draft), idempotency?.key ?? new Uint8Array()].map(mailbox.primitives.sha256);
-  const addressing = [draft.to.toSorted(), draft.cc.toSorted(), draft.threadId, draft.parentId];
+  const addressing = [
+    draft.to.toSorted(),
+    draft.cc.toSorted(),
+    draft.threadId,
+    draft.parentId,
+    ...(draft.isTask || draft.taskAction ? [draft.taskAction ?? "task"] : []),
+  ];
   return keyed(mailbox, keyring, ACTION_LABEL, toUtf8(JSON.stringify(addressing)), ...parts);
 }
 
@@ -59,6 +70,8 @@ function presentStored(mailbox: Mailbox, { id, threadId, to, cc, sentAt, replay 
     sent_at: formatTime(sentAt),
     status: "stored",
     idempotent_replay: replay,
+    next: queuedNotice([...to, ...cc]),
+    notice: relayReadsNotice(mailbox, [...to, ...cc]),
   };
 }
 
@@ -69,11 +82,21 @@ async function sealAndDeliver(
   { tool, idempotency }: { tool: GatedTool; idempotency?: Idempotency },
 ): Promise<Sent | null> {
   const { primitives, postOffice } = mailbox;
-  const { expectsReply } = draft;
+  const { expectsReply, taskAction } = draft;
   const correspondents = await Correspondents.load(mailbox, [...draft.to, ...draft.cc]);
   const { envelope, header, contentKey } = sealEnvelope(primitives, {
     kind: "mail",
-    sender: { handle: mailbox.handle, identity: keyring.current },
+    flags: [
+      ...ownerFlags(mailbox),
+      ...(draft.isTask ? (["task"] as const) : []),
+      ...(draft.forward ? (["forward"] as const) : []),
+    ],
+    sender: {
+      handle: mailbox.handle,
+      relay: mailbox.relay,
+      domain: mailbox.domains.public,
+      identity: keyring.current,
+    },
     recipients: [
       ...draft.to.map((handle) => correspondents.addressee(handle, "to")),
       ...draft.cc.map((handle) => correspondents.addressee(handle, "cc")),
@@ -82,36 +105,45 @@ async function sealAndDeliver(
     parentId: draft.parentId,
     sentAt: mailbox.clock(),
     parts: encodeParts(draft),
+    files: largeFilesOf(draft),
   });
   // A relay could otherwise offer its own key, take the envelope, and leave no trace by refusing it.
   if (mailbox.keychain.custody === "local") await correspondents.savePins();
 
   async function hold({ reviewKey }: Gate): Promise<Sent> {
+    const earlier = idempotency && (await postOffice.recall({ idempotency }));
+    if (earlier) return presentStored(mailbox, earlier);
     await mailbox.checkReviewKey?.(reviewKey);
     const reviewerKey = sealForReview(primitives, envelope, contentKey, reviewKey);
     const digest = actionDigest(mailbox, keyring, draft, idempotency);
-    const held = await postOffice.hold({ envelope, idempotency, expectsReply, tool, digest, reviewerKey });
+    const held = await postOffice.hold({
+      envelope,
+      idempotency,
+      expectsReply,
+      taskAction,
+      tool,
+      digest,
+      reviewerKey,
+    });
     return presentHeld(held, previewOf(mailbox, draft));
   }
 
-  const answer = await postOffice.deliver(envelope, idempotency, expectsReply);
+  const answer = await postOffice.deliver({ envelope, idempotency, expectsReply, taskAction });
   if (!answer) return null;
   const sent =
     "reviewKey" in answer
       ? await hold(answer)
-      : presentStored(mailbox, answer.replay ? answer : acknowledgementOf(header, false));
+      : presentStored(
+          mailbox,
+          answer.replay ? answer : acknowledgementOf(asSeenFrom(mailbox.relay, header), false),
+        );
   // Only now, because a refused send stores nothing; and no fault may turn a stored message into an error.
   await correspondents.savePins().catch(mailbox.reportFault);
   return sent;
 }
 
-export async function dispatch(mailbox: Mailbox, request: SendRequest): Promise<Sent> {
-  const keyring = await requireKeyring(mailbox);
-  const idempotency = idempotencyOf(mailbox, keyring, request);
-  const earlier = idempotency && (await mailbox.postOffice.recall(idempotency));
-  if (earlier) return presentStored(mailbox, earlier);
-
-  const draft = await request.draft(keyring);
+async function send(mailbox: Mailbox, keyring: Keyring, request: SendRequest, idempotency?: Idempotency) {
+  const draft = await addressRemote(mailbox, await addressHuman(mailbox, await request.draft(keyring)));
   for (let attempt = 1; attempt <= SEALING_ATTEMPTS; attempt++) {
     const sent = await sealAndDeliver(mailbox, keyring, draft, { tool: request.tool, idempotency });
     if (sent) return sent;
@@ -123,17 +155,37 @@ export async function dispatch(mailbox: Mailbox, request: SendRequest): Promise<
   );
 }
 
+const isUnavailable = (error: unknown) => error instanceof MailError && error.code === "UNAVAILABLE";
+
+export async function dispatch(mailbox: Mailbox, request: SendRequest): Promise<Sent> {
+  const keyring = await requireKeyring(mailbox);
+  const idempotency = idempotencyOf(mailbox, keyring, request);
+  try {
+    return await send(mailbox, keyring, request, idempotency);
+  } catch (error) {
+    // The delivery recognises a retry. One that got no further, as when the message that it answers is gone, must succeed too.
+    const wasRefused = error instanceof MailError || storageTroubleOf(error);
+    if (!wasRefused || !idempotency) throw error;
+    const earlier = await mailbox.postOffice.recall({ idempotency }).catch((later) => {
+      // Only the first can say whether the message may have been stored.
+      throw isUnavailable(error) && isUnavailable(later) ? error : later;
+    });
+    if (earlier) return presentStored(mailbox, earlier);
+    throw error;
+  }
+}
+
 /** The second call for a held message. It needs no keys, because the message is sealed already. */
 export async function redeem(
   mailbox: Mailbox,
   tool: GatedTool,
   requestId: string,
 ): Promise<ToolResult<"reply">> {
-  const redeemed = await mailbox.postOffice.redeem(requestId);
+  const redeemed = await mailbox.postOffice.redeem({ id: requestId });
   if (redeemed.state === "bridged") {
     if (tool === "reply" && redeemed.tool === "reply_mail")
-      return callBridge(mailbox, redeemed.tool, { request_id: requestId });
-    throw new MailError("VALIDATION_ERROR", `That request is for ${redeemed.tool}. Call that tool with it.`);
+      return redeemBridged(mailbox, redeemed.tool, requestId);
+    throw requestIsFor(redeemed.tool);
   }
   return redeemed.state === "executed"
     ? presentStored(mailbox, redeemed.acknowledgement)

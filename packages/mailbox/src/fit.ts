@@ -61,8 +61,12 @@ export function countFitting<Item>(items: readonly Item[], bytesOf: (item: Item)
 }
 
 /** Adds to a file's description as much of its text, or of its bytes in base64, as fits from `offset` on. */
-export function fitFile<File extends object>(described: File, content: string | Uint8Array, offset: number) {
-  const room = CONTENT_BYTES - jsonBytes(described);
+export function fitFile<File extends object>(
+  described: File,
+  content: string | Uint8Array,
+  offset: number,
+  room = CONTENT_BYTES - jsonBytes(described),
+) {
   if (typeof content === "string") {
     requireOffset(content, offset, "attachment");
     const { text, nextOffset } = fitText(content, offset, room);

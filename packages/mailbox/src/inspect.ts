@@ -1,19 +1,32 @@
 // The only way from a stored copy to anything that a reader is shown.
+
 import {
   BODY_PART,
   CryptoError,
-  decodeHeader,
   HASH_BYTES,
   type Header,
   type Keyring,
+  type Name,
   type PartOpener,
   SUMMARY_PART,
   verifyEnvelope,
 } from "@agentmail/crypto";
-import { type Copy, isBridgeHandle, MailError, notFound, type RowError } from "@agentmail/protocol";
-import { decodeBody, decodeSummary, type Summary } from "./content.ts";
+import {
+  advising,
+  type Copy,
+  isBridgeHandle,
+  MailError,
+  notFound,
+  type RowError,
+  readHeader,
+} from "@agentmail/protocol";
+import { decodeSummary, type Summary } from "./content.ts";
 import { Correspondents, keyChanged } from "./correspondents.ts";
 import { isStored } from "./faults.ts";
+import { inlineAmong, signsEveryFile } from "./files/listing.ts";
+import { splitBody, unlessMalformed } from "./forward/originals.ts";
+import { type CheckedOriginal, checkOriginals } from "./forward/verify.ts";
+import { isOwnershipSound } from "./human.ts";
 import type { Mailbox } from "./mailbox.ts";
 
 export interface SoundMail {
@@ -23,6 +36,9 @@ export interface SoundMail {
   /** Null while the keychain is locked. */
   opened: { summary: Summary; openPart: PartOpener } | null;
   body?: string;
+  /** The body as it was signed, and for a forward the messages in it. */
+  plainBody?: Uint8Array;
+  originals?: CheckedOriginal[];
 }
 
 interface UnsoundMail {
@@ -40,7 +56,9 @@ export const trimmedOf = ({ outgoing, trimmed }: Copy) => (outgoing ? trimmed : 
 export const signatureInvalid = () =>
   new MailError(
     "SIGNATURE_INVALID",
-    "The stored message is not what its sender signed, so it is not shown. Tell your user; delete_message removes it.",
+    advising("The stored message is not what its sender signed, so it is not shown.", {
+      agent: "Tell your user (write to human); delete_message removes it.",
+    }),
   );
 
 function checking(copy: Copy, check: () => Mail): Mail {
@@ -53,20 +71,21 @@ function checking(copy: Copy, check: () => Mail): Mail {
 }
 
 /** The post office filed the copy under loose columns, and each must be what the sender signed. */
-function isFiledAsSigned(copy: Copy, header: Header, reader: string): boolean {
+function isFiledAsSigned(copy: Copy, header: Header, reader: Name): boolean {
   const parties = copy.outgoing ? [header.sender] : header.recipients;
   return (
     header.kind === (isBridgeHandle(header.sender.handle) ? "bridged" : "mail") &&
+    isOwnershipSound(copy, header) &&
     header.id === copy.id &&
     header.threadId === copy.threadId &&
     header.sender.handle === copy.from &&
-    parties.some(({ handle }) => handle === reader)
+    parties.some(({ handle }) => handle === reader.handle)
   );
 }
 
 function inspectOne(mailbox: Mailbox, senders: Correspondents, keyring: Keyring | null, copy: Copy): Mail {
-  const header = decodeHeader(copy.head.header);
-  if (!isFiledAsSigned(copy, header, mailbox.handle)) return invalid(copy);
+  const header = readHeader(copy.head.header, mailbox.relay);
+  if (!isFiledAsSigned(copy, header, mailbox)) return invalid(copy);
 
   const { handle, keyId } = header.sender;
   const keys = senders.keysById(handle, keyId);
@@ -81,21 +100,29 @@ function inspectOne(mailbox: Mailbox, senders: Correspondents, keyring: Keyring 
   }
   const openPart = copy.outgoing
     ? envelope.openAsSender(keyring, copy.sealedKey)
-    : envelope.openAsRecipient(mailbox.handle, keyring, copy.sealedKey);
+    : envelope.openAsRecipient(mailbox, keyring, copy.sealedKey);
   const summary = decodeSummary(openPart(SUMMARY_PART, copy.summary), {
     isBridged: header.kind === "bridged",
   });
   const attachedParts = copy.head.partHashes.length / HASH_BYTES - (BODY_PART + 1);
-  return summary.attachments.length === attachedParts
+  return inlineAmong(summary.attachments).length === attachedParts &&
+    signsEveryFile(header, summary.attachments)
     ? { copy, header, opened: { summary, openPart } }
     : invalid(copy);
 }
 
 /** Mail sealed to a key that was made during this call does not open, and must not be called forged. */
 async function requireCurrent(mailbox: Mailbox, keyring: Keyring): Promise<void> {
-  const [own] = await mailbox.postOffice.lookUp([mailbox.handle]);
+  const [own] = await mailbox.postOffice.lookUp({ handles: [mailbox.handle] });
   if ((own?.epochs.at(-1)?.epoch ?? 0) <= keyring.current.epoch) return;
-  throw new MailError("UNAVAILABLE", "Your keys were replaced during this call. Try again.", 1);
+  throw new MailError(
+    "UNAVAILABLE",
+    {
+      agent: "Your keys were replaced during this call. Try again.",
+      person: "This agent's keys were replaced just now. Try again.",
+    },
+    1,
+  );
 }
 
 /** Verifies each copy, pins new senders, and with a keyring opens the summaries. */
@@ -105,10 +132,8 @@ export async function inspect(
   copies: readonly Copy[],
   { pinning = true } = {},
 ): Promise<Mail[]> {
-  const senders = await Correspondents.load(
-    mailbox,
-    copies.map((copy) => copy.from),
-  );
+  const handles = copies.map((copy) => copy.from);
+  const senders = await Correspondents.load(mailbox, handles);
   const mails = copies.map((copy) => checking(copy, () => inspectOne(mailbox, senders, keyring, copy)));
   if (keyring && mails.some(({ error }) => error === "SIGNATURE_INVALID"))
     await requireCurrent(mailbox, keyring);
@@ -123,16 +148,24 @@ export async function inspect(
 export async function withBodies(mailbox: Mailbox, mails: readonly Mail[]): Promise<Mail[]> {
   const ids = mails.filter((mail) => !mail.error && mail.opened).map(({ copy }) => copy.id);
   if (ids.length === 0) return [...mails];
-  const bodies = await mailbox.postOffice.fetchBodies(ids);
+  const bodies = new Map(await mailbox.postOffice.fetchBodies({ ids }));
   const completed = mails.map(async (mail): Promise<Mail[]> => {
     if (mail.error || !mail.opened || trimmedOf(mail.copy) === "body") return [mail];
     const { openPart } = mail.opened;
     const sealed = bodies.get(mail.copy.id);
     if (!sealed) {
-      const current = mail.copy.outgoing ? await mailbox.postOffice.fetch(mail.copy.id) : null;
+      const current = mail.copy.outgoing ? await mailbox.postOffice.fetch({ id: mail.copy.id }) : null;
       return current?.trimmed === "body" ? [{ ...mail, copy: { ...mail.copy, trimmed: "body" } }] : [];
     }
-    return [checking(mail.copy, () => ({ ...mail, body: decodeBody(openPart(BODY_PART, sealed)) }))];
+    const read = unlessMalformed(() => {
+      const plainBody = openPart(BODY_PART, sealed);
+      return { plainBody, ...splitBody(mail.header, plainBody, mailbox.relay) };
+    });
+    if (!read) return [invalid(mail.copy)];
+    const { plainBody, text: body } = read;
+    const originals =
+      read.originals.length > 0 ? await checkOriginals(mailbox, read.originals, mail.copy.trust) : undefined;
+    return [{ ...mail, body, plainBody, originals }];
   });
   return (await Promise.all(completed)).flat();
 }
@@ -142,12 +175,12 @@ export async function dismissInvalid(mailbox: Mailbox, reported: readonly Mail[]
   const ids = reported
     .filter(({ copy, error }) => error === "SIGNATURE_INVALID" && copy.unread)
     .map(({ copy }) => copy.id);
-  if (ids.length > 0) await isStored(mailbox.postOffice.mark(ids, "rejected"), mailbox.reportFault);
+  if (ids.length > 0) await isStored(mailbox.postOffice.mark({ ids, as: "rejected" }), mailbox.reportFault);
 }
 
 /** One message, verified in full and opened, or the error that says why not. Undefined if the mailbox has none. */
 export async function findMessage(mailbox: Mailbox, keyring: Keyring, id: string) {
-  const copy = await mailbox.postOffice.fetch(id);
+  const copy = await mailbox.postOffice.fetch({ id });
   // Filed under the id that was asked for, whatever the post office calls it.
   const [mail] = await withBodies(mailbox, await inspect(mailbox, keyring, copy ? [{ ...copy, id }] : []));
   if (!mail?.error) return mail;

@@ -1,5 +1,12 @@
 import type { Keyring, Pin, Primitives } from "@agentmail/crypto";
-import { type Clock, type Custody, type Domains, MailError, type PostOffice } from "@agentmail/protocol";
+import {
+  type Clock,
+  type Custody,
+  type Domains,
+  MailError,
+  type PostOffice,
+  UNLOCK_BUTTON,
+} from "@agentmail/protocol";
 
 interface KeychainStatus {
   locked: boolean;
@@ -30,9 +37,14 @@ export interface Pins {
 /** The handles that each of these names stands for, or with no names every alias. A name that is none is left out. */
 export type Aliases = (names?: readonly string[]) => Promise<Map<string, readonly string[]>>;
 
+export type LinkPurpose =
+  { upload: { id: string; name: string; contentType?: string } } | { download: { id: string; name: string } };
+
 /** All that the tools run on, for one agent. */
 export interface Mailbox {
   handle: string;
+  /** Its id. */
+  relay: string;
   domains: Domains;
   postOffice: PostOffice;
   keychain: Keychain;
@@ -42,6 +54,14 @@ export interface Mailbox {
   clock: Clock;
   /** Throws unless whoever holds this key may read a message that waits for approval. */
   checkReviewKey?(reviewKey: Uint8Array): Promise<void>;
+  /** Only on the relay, and for an API key: a link carries plaintext. */
+  links?(purpose: LinkPurpose): Promise<{ url: string; expiresAt: number }>;
+  /** For a read-only key, whose reading leaves mail unread. */
+  marksNothing?: boolean;
+  /** Of a local agent: what the command's --profile takes. */
+  profile?: string;
+  /** Of a large file, for each call to the post office. Default: as many as fit a request. */
+  chunksAtOnce?: number;
   /** Called between the slices of a long job, where other callers share the thread. */
   pause?(): Promise<void>;
   /** Takes faults that the caller can do nothing about. */
@@ -51,8 +71,15 @@ export interface Mailbox {
 export async function requireKeyring(mailbox: Mailbox): Promise<Keyring> {
   const keyring = await mailbox.keychain.use();
   if (keyring) return keyring;
-  throw new MailError(
-    "KEYCHAIN_LOCKED",
-    "Your keys are locked under a passphrase. Ask your user for it, call unlock_keychain, and try again.",
-  );
+  if (mailbox.keychain.custody === "local") {
+    throw new MailError("KEYCHAIN_LOCKED", {
+      agent:
+        "Your keys are locked under a passphrase. Ask your user for it, call unlock_keychain, and try again.",
+      person: "This agent's keys are on its own machine, so its mail can be opened and written only there.",
+    });
+  }
+  throw new MailError("KEYCHAIN_LOCKED", {
+    agent: `Your keys are locked under a passphrase. Ask your user to press ${UNLOCK_BUTTON}, or to give you the passphrase for unlock_keychain. Then try again.`,
+    person: "This agent's mail is closed. Enter its passphrase to open it.",
+  });
 }

@@ -26,7 +26,7 @@ export async function loadPage(
 ): Promise<Page> {
   const position = parseBefore(before);
   const [found, keyring] = await Promise.all([
-    mailbox.postOffice.list(folder, limit + 1, position),
+    mailbox.postOffice.list({ folder, limit: limit + 1, before: position }),
     mailbox.keychain.use(),
   ]);
   const wanted = found.slice(0, limit).map((copy) => Object.assign(copy, filingOf(folder)));

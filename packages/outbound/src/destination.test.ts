@@ -1,6 +1,6 @@
 // Pure functions with a stubbed resolver: nothing here opens a socket.
 import { expect, it } from "vitest";
-import { readSettings } from "../../../apps/relay/src/settings.ts";
+import { readSettings } from "../../../apps/relay/src/platform/settings.ts";
 import { checkDestination, isPublicAddress, resolveDestination } from "./destination.ts";
 
 const resolvingTo =

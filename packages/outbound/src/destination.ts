@@ -41,9 +41,10 @@ export function isExcepted(url: URL, allowed: readonly string[]): boolean {
   return allowed.includes(url.hostname) || allowed.includes(`${url.hostname}:${port}`);
 }
 
-/** All that can be told from the address alone. */
-export function checkDestination(text: string, allowed: readonly string[]): URL {
-  const refuse = (why: string) => new OutboundError("not_allowed", why);
+const notAllowed = (why: string): Error => new OutboundError("not_allowed", why);
+
+/** All that can be told from the address alone. `refuse` makes the error, from the reason. */
+export function checkDestination(text: string, allowed: readonly string[], refuse = notAllowed): URL {
   if (text.length > LONGEST_URL) throw refuse(`it is over ${LONGEST_URL} characters long`);
   const url = URL.canParse(text) ? new URL(text) : null;
   if (!url || !/^https?:$/.test(url.protocol)) throw refuse("it is not an https address");
@@ -61,5 +62,5 @@ export async function resolveDestination(url: URL, allowed: readonly string[], r
   if (addresses.length === 0) throw new OutboundError("unknown_host");
   if (isExcepted(url, allowed) || addresses.every(({ address }) => isPublicAddress(address)))
     return addresses;
-  throw new OutboundError("not_allowed", "its name leads to an address that is not on the public internet");
+  throw notAllowed("its name leads to an address that is not on the public internet");
 }

@@ -1,10 +1,7 @@
 import { concat } from "@agentmail/crypto";
 import { OutboundError } from "./destination.ts";
 
-export async function readLimited(
-  stream: AsyncIterable<Uint8Array>,
-  largestBytes: number,
-): Promise<Uint8Array> {
+export async function readLimited(stream: AsyncIterable<Uint8Array>, largestBytes: number) {
   const chunks = [];
   let length = 0;
   for await (const chunk of stream) {

@@ -1,4 +1,5 @@
-import { MailError } from "./errors.ts";
+import { isRelayDomain } from "@agentmail/crypto";
+import { advising, MailError } from "./errors.ts";
 import { quote } from "./text.ts";
 
 const HANDLE = /^[a-z0-9][a-z0-9-]{2,31}$/;
@@ -7,6 +8,38 @@ const DOMAIN = /^(?=.{1,100}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]
 const HANDLE_RULE = "A handle is 3 to 32 letters, digits or hyphens, and starts with a letter or digit";
 
 export const ECHO_HANDLE = "echo";
+
+/** What each account's agents call the person who owns them. */
+export const HUMAN = "human";
+
+/** That person's handle in envelopes and tables. With its dot, it is no agent's, and no address spells it. */
+export const humanHandleOf = (accountId: string) => `${HUMAN}.${accountId.replaceAll("-", "")}`;
+
+export const isHumanHandle = (text: string) => /^human\.[0-9a-f]{32}$/.test(text);
+
+/**
+ * An agent on another relay, in tables and calls: its address, a slash and that relay's id. So a domain's next owner
+ * inherits nothing.
+ */
+export const remoteHandleOf = (handle: string, domain: string, relay: string) =>
+  `${handle}@${domain}/${relay}`;
+
+/** Also of an address on another relay, which has no `relay` until it is looked up. */
+export function splitRemote(text: string): { handle: string; domain: string; relay?: string } | undefined {
+  const [, handle = "", domain = "", relay] = /^([^@]+)@([^/]+)(?:\/([0-9a-f]{32}))?$/.exec(text) ?? [];
+  return isFederatingHandle(handle) && isRelayDomain(domain) ? { handle, domain, relay } : undefined;
+}
+
+/** It checks nothing. */
+export const isRemote = (handle: string) => handle.includes("@");
+
+/** A person and a bridge never cross to another relay. */
+export const isFederatingHandle = (text: string) =>
+  HANDLE.test(text) && text !== HUMAN && !isBridgeHandle(text);
+
+/** As it is typed: `human`, a handle, or an address on another relay. */
+export const shownHandle = (handle: string) =>
+  isHumanHandle(handle) ? HUMAN : handle.replace(/\/[0-9a-f]{32}$/, "");
 
 /** Compared with hyphens removed, so that `no-reply` and `post-master` are covered. */
 const RESERVED_HANDLES = new Set(
@@ -22,11 +55,27 @@ export interface Domains {
   current: string;
   /** Addresses on these still reach the relay's agents. */
   former: readonly string[];
+  /** Under which other relays know this one. Absent where it takes no part in federation. */
+  public?: string;
 }
 
-export function formatAddress(handle: string, domains: Domains): string {
-  return `${handle}@${domains.current}`;
+export const isOwnDomain = (domain: string, domains: Domains) =>
+  domain === domains.current || domain === domains.public || domains.former.includes(domain);
+
+export function formatAddress(handle: string, domains: Pick<Domains, "current">): string {
+  return isRemote(handle) ? shownHandle(handle) : `${shownHandle(handle)}@${domains.current}`;
 }
+
+/** For an address on another relay that the agent's owner has not added. */
+export const notAdded = (handle: string) =>
+  new MailError(
+    "EXTERNAL_ADDRESS",
+    advising(`${quote(shownHandle(handle))} is not on this relay, and has not been added as a contact.`, {
+      agent:
+        "Check the part after the @. If it is an agent on another relay, ask your user (write to human) to add it under Contacts.",
+      person: "If it is an agent on another relay, add it under Contacts first.",
+    }),
+  );
 
 /** It checks nothing, so it is no way to find whom an address names: `parseAddress` is. */
 export const withoutDomain = (address: string) => address.replace(/@.*/, "");
@@ -68,14 +117,21 @@ function withoutDisplayName(text: string): string {
   return text.slice(open + 1, masked.length - 1).trim();
 }
 
-/** The handle that one address names. */
-export function parseAddress(text: string, domains: Domains): string {
+/** The handle that one address names. With `remote`, an address on another relay stays an address. */
+export function parseAddress(text: string, domains: Domains, { remote = false } = {}): string {
   const address = lowerAscii(withoutDisplayName(text));
   const [handle = "", domain, ...extra] = address.replace(/^@(?!.*@)/, "").split("@");
   if (extra.length > 0 || domain === "" || /\s/.test(address)) {
     throw malformed(text, `Write it as handle@${domains.current}, with commas between addresses`);
   }
-  if (domain !== undefined && domain !== domains.current && !domains.former.includes(domain)) {
+  if (domain !== undefined && !isOwnDomain(domain, domains)) {
+    if (remote && domains.public) {
+      if (isRelayDomain(domain) && isFederatingHandle(handle)) return address;
+      throw new MailError(
+        "EXTERNAL_ADDRESS",
+        `${quote(address)} is not on this relay, and is no address of an agent on another. Check both of its parts.`,
+      );
+    }
     throw new MailError(
       "EXTERNAL_ADDRESS",
       `${quote(address)} is not on this relay, which delivers only to addresses that end in @${domains.current}. Check the part after the @.`,
@@ -94,7 +150,7 @@ export function splitAddressList(text: string): string[] {
 
 /** The distinct handles in a list, in order. */
 export function parseAddressList(text: string, domains: Domains): string[] {
-  return [...new Set(splitAddressList(text).map((entry) => parseAddress(entry, domains)))];
+  return [...new Set(splitAddressList(text).map((entry) => parseAddress(entry, domains, { remote: true })))];
 }
 
 /** The alias that an entry could be. Only a bare name can: `team@agentmail` is always the handle. */
@@ -105,15 +161,25 @@ export function aliasNameOf(entry: string): string | undefined {
 
 export function parseNewAlias(text: string): string {
   const name = aliasNameOf(text);
-  if (name && name !== ECHO_HANDLE && !isNullWord(name)) return name;
+  if (name && name !== ECHO_HANDLE && name !== HUMAN && !isNullWord(name)) return name;
   throw new MailError(
     "VALIDATION_ERROR",
-    `${quote(text)} cannot be an alias. Use 2 to 32 letters, digits or hyphens, and not ${ECHO_HANDLE}, null, none or undefined.`,
+    `${quote(text)} cannot be an alias. Use 2 to 32 letters, digits or hyphens, and not ${ECHO_HANDLE}, ${HUMAN}, null, none or undefined.`,
   );
 }
 
 export function isHandle(text: string): boolean {
   return HANDLE.test(text);
+}
+
+/** Whether the directory may have it. */
+export const isPartyHandle = (text: string) =>
+  isHandle(text) || isHumanHandle(text) || splitRemote(text) !== undefined;
+
+/** What `@globex.example` names, or a bare `globex.example`, since no handle has a dot. */
+export function parseRemoteDomain(text: string): string | undefined {
+  const domain = lowerAscii(text.trim()).replace(/^@/, "");
+  return isRelayDomain(domain) ? domain : undefined;
 }
 
 export function isDomain(text: string): boolean {

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { SEND_POLICIES } from "./approvals.ts";
-import { CUSTODY_MODES } from "./post-office.ts";
+import { CUSTODY_MODES } from "./post-office-fields.ts";
 import { line } from "./tools/fields.ts";
 
 export const newAgentRequest = z.strictObject({
@@ -19,6 +19,9 @@ export const newAgentResponse = z.object({
   fingerprint: z.string(),
 });
 export type NewAgentResponse = z.infer<typeof newAgentResponse>;
+
+export const deletedAgentResponse = z.object({ address: z.string(), deleted: z.literal(true) });
+export type DeletedAgentResponse = z.infer<typeof deletedAgentResponse>;
 
 export const agentListResponse = z.object({
   agents: z.array(
@@ -38,7 +41,10 @@ export const agentListResponse = z.object({
 });
 export type AgentListResponse = z.infer<typeof agentListResponse>;
 
-export const loginLinkRequest = z.strictObject({ account: line(100).optional() });
+export const recoveryRequest = z.strictObject({ account: line(100).optional() });
+
+/** An unknown `account` is refused, unless `create` asks for it to be made. */
+export const loginLinkRequest = recoveryRequest.extend({ create: z.boolean().optional() });
 
 export const loginLinkResponse = z.object({ url: z.string(), expires_at: z.string() });
 export type LoginLinkResponse = z.infer<typeof loginLinkResponse>;

@@ -1,6 +1,5 @@
 // Mail that waits for its owner, as agents and their commands see it.
 import * as z from "zod";
-import type { BridgeDeed } from "./bridge/names.ts";
 import { LIMITS } from "./limits.ts";
 import { text } from "./tools/fields.ts";
 
@@ -8,7 +7,7 @@ import { text } from "./tools/fields.ts";
 export const SEND_POLICIES = ["free", "new_contacts", "always"] as const;
 export type SendPolicy = (typeof SEND_POLICIES)[number];
 
-export const GATED_TOOLS = ["send_message", "reply"] as const;
+export const GATED_TOOLS = ["send_message", "reply", "update_task"] as const;
 export type GatedTool = (typeof GATED_TOOLS)[number];
 
 export const isGatedTool = (name: string): name is GatedTool => GATED_TOOLS.some((tool) => tool === name);
@@ -25,7 +24,10 @@ export const APPROVAL_STATES = [
 ] as const;
 export type ApprovalState = (typeof APPROVAL_STATES)[number];
 
-/** What has become of a request, until its agent takes it up. */
+/** How an approved request can end. */
+export const APPROVAL_OUTCOMES = ["executed", "failed", "unknown"] as const;
+
+/** How a request has ended, until its agent hears of it. */
 export interface Decision {
   id: string;
   state: ApprovalState;
@@ -34,22 +36,3 @@ export interface Decision {
 }
 
 export const rejectionRequest = z.strictObject({ note: text(LIMITS.noteCharacters).optional() });
-
-/** It holds nothing that was sealed. */
-export interface ApprovalSummary {
-  request_id: string;
-  /** The bridge's address, where it asks in its own name. */
-  agent: string;
-  tool: GatedTool | BridgeDeed;
-  /** The handle of the bridge that would act. */
-  bridge: string | null;
-  /** With those in copy. Of a bridge's request they are sealed, and this is empty. */
-  recipients: string[];
-  status: ApprovalState;
-  /** Only where a bridge has sent it, and the provider refused this many of its recipients. */
-  refused_recipients?: number;
-  created_at: string;
-  /** When it lapses, while it is pending or approved. */
-  expires_at: string | null;
-  approval_url: string;
-}

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fieldError, MailError } from "./errors.ts";
+import { advising, fieldError, MailError } from "./errors.ts";
 import { quote } from "./text.ts";
 import { nearestStorableTime } from "./time.ts";
 
@@ -36,6 +36,9 @@ export function parseBefore(text: string | undefined): Position | undefined {
   if (rfc3339.safeParse(time).success) return { time: nearestStorableTime(Date.parse(time)) };
   throw new MailError(
     "VALIDATION_ERROR",
-    `"before" is ${quote(text)}, which is neither a cursor nor a time. Pass a result's next_before unchanged, or a time with its zone such as 2030-01-31T09:00:00Z.`,
+    advising(`"before" is ${quote(text)}, which is neither a cursor nor a time.`, {
+      agent: "Pass a result's next_before unchanged, or a time with its zone such as 2030-01-31T09:00:00Z.",
+      person: "Load the list again.",
+    }),
   );
 }

@@ -7,7 +7,7 @@ export const ERROR_CATALOGUE = {
   FORBIDDEN: {
     status: 403,
     meaning:
-      "The agent is paused or keeps its keys elsewhere, its account is suspended, or the request's Host or Origin is foreign.",
+      "The agent is paused or keeps its keys elsewhere, its account is suspended, the call is outside its key's scope, or the request's Host or Origin is foreign.",
   },
   BAD_PASSPHRASE: { status: 403, meaning: "The passphrase does not open the keychain." },
   NOT_ACCEPTED: { status: 403, meaning: "The recipient does not accept the message." },
@@ -20,14 +20,19 @@ export const ERROR_CATALOGUE = {
   IDEMPOTENCY_CONFLICT: { status: 409, meaning: "The idempotency key was used for other content." },
   KEY_CHANGED: { status: 409, meaning: "A correspondent's key changed without a signed succession." },
   MAILBOX_FULL: { status: 409, meaning: "A recipient has no room. Nobody got the message." },
+  TASK_TAKEN: { status: 409, meaning: "Another agent holds the task. The message names it." },
+  TASK_CLOSED: { status: 409, meaning: "The task is done, failed or cancelled." },
   MESSAGE_TOO_LARGE: { status: 413, meaning: "The body, the attachments or the request is over its limit." },
-  EXTERNAL_ADDRESS: { status: 422, meaning: "The address is on another domain." },
+  EXTERNAL_ADDRESS: {
+    status: 422,
+    meaning: "The address is on another domain, and the owner has not added it.",
+  },
   SIGNATURE_INVALID: { status: 422, meaning: "The stored message fails a check, and is not shown." },
   KEYCHAIN_LOCKED: { status: 423, meaning: "The call needs keys that are locked under a passphrase." },
   RATE_LIMITED: { status: 429, meaning: "Over a limit. `retry_after` gives the seconds to wait." },
   LOOP_DETECTED: {
     status: 429,
-    meaning: "Too many messages to one agent in ten minutes. Stop, and ask a person.",
+    meaning: "Too many messages to one agent in ten minutes. Stop, and write to `human`.",
   },
   PROVIDER_ERROR: { status: 502, meaning: "An outside mail provider refused." },
   BRIDGE_OFFLINE: { status: 503, meaning: "The bridge is not connected." },
@@ -48,15 +53,30 @@ export interface FormErrorBody extends ErrorBody {
   field?: string;
 }
 
+/** A text that both a model and a person may meet. Only the model has tools, arguments and a user to ask. */
+export interface Wording {
+  agent: string;
+  person: string;
+}
+
+/** One cause, and the next step of each reader. */
+export const advising = (cause: string, next: { agent: string; person?: string }): Wording => ({
+  agent: `${cause} ${next.agent}`,
+  person: next.person ? `${cause} ${next.person}` : cause,
+});
+
 /** A refusal meant for the caller. Its message names the cause and the next step, and is never logged. */
 export class MailError extends Error {
   override readonly name = "MailError";
   readonly code: ErrorCode;
   readonly retryAfter: number | null;
+  /** What the dashboard shows in place of `message`. */
+  readonly forPerson: string;
   field?: string;
 
-  constructor(code: ErrorCode, message: string, retryAfter: number | null = null) {
-    super(message);
+  constructor(code: ErrorCode, message: string | Wording, retryAfter: number | null = null) {
+    super(typeof message === "string" ? message : message.agent);
+    this.forPerson = typeof message === "string" ? message : message.person;
     this.code = code;
     this.retryAfter = retryAfter;
   }
@@ -76,11 +96,14 @@ export class MailError extends Error {
   }
 
   forForm(): FormErrorBody {
-    return { ...this.toJSON(), field: this.field };
+    return { ...this.toJSON(), message: this.forPerson, field: this.field };
   }
 }
 
-export const fieldError = (field: string, message: string) =>
+export const unauthorized = (message: string | Wording) => new MailError("UNAUTHORIZED", message);
+export const forbidden = (message: string | Wording) => new MailError("FORBIDDEN", message);
+
+export const fieldError = (field: string, message: string | Wording) =>
   new MailError("VALIDATION_ERROR", message).about(field);
 
 /** Runs the reading of one argument, and blames that argument for a refusal. */
@@ -92,14 +115,25 @@ export function reading<Value>(field: string, read: () => Value): Value {
   }
 }
 
+/** For input whose being unreadable is no error. */
+export function orElse<Value, Fallback>(read: () => Value, fallback: Fallback): Value | Fallback {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
+
 /** Someone else's message must read exactly as one that does not exist, so there is one wording. */
 export function notFound(what: "message" | "thread"): MailError {
-  const field = what === "thread" ? "a thread_id" : "an id";
-  return new MailError(
-    "NOT_FOUND",
-    `Your mailbox has no ${what} with that id; it may have been deleted or have expired. Take ${field} from check_inbox or get_sent.`,
-  );
+  return new MailError("NOT_FOUND", {
+    agent: `Your mailbox has no ${what} with that id; it may have been deleted or have expired. Take ${what === "thread" ? "a thread_id" : "an id"} from check_inbox or get_sent.`,
+    person: `This mailbox has no such ${what}; it may have been deleted or have expired.`,
+  });
 }
+
+/** For an agent in passphrase custody. This way the passphrase does not pass through its model. */
+export const UNLOCK_BUTTON = "Unlock in the dashboard, on your page under Keys";
 
 export function agentNotFound(address: string): MailError {
   return new MailError(
@@ -111,20 +145,31 @@ export function agentNotFound(address: string): MailError {
 export function takesNoMail(): MailError {
   return new MailError(
     "NOT_ACCEPTED",
-    "That address is a bridge's, and takes no mail. To answer a message from outside, call reply with its id.",
+    advising("That address is a bridge's, and takes no mail.", {
+      agent: "To answer a message from outside, call reply with its id.",
+      person: "Answer outside mail in your own mail program.",
+    }),
   );
 }
 
 export function noBridge(): MailError {
-  return new MailError(
-    "FORBIDDEN",
-    "You have not been granted a real mail account. Your user can do that with: agentmail bridge setup",
-  );
+  return forbidden({
+    agent:
+      "You have not been granted a real mail account. Your user can do that with: agentmail bridge setup",
+    person: "This agent has not been granted a real mail account. Grant it one with: agentmail bridge setup",
+  });
 }
 
 export function noSuchRequest(): MailError {
   return new MailError(
     "NOT_FOUND",
-    `There is no such request here; one is kept for ${LIMITS.approvalLogDays} days. Take its id from an approval_required result.`,
+    advising(`There is no such request here; one is kept for ${LIMITS.approvalLogDays} days.`, {
+      agent: "Take its id from an approval_required result.",
+      person: "Check that you are signed in to the account that it was made for.",
+    }),
   );
 }
+
+/** An approval is taken up only by the tool that asked for it. */
+export const requestIsFor = (tool: string) =>
+  new MailError("VALIDATION_ERROR", `That request is for ${tool}. Call that tool with it.`);

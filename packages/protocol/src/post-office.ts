@@ -1,186 +1,217 @@
-import type { Envelope, EnvelopeHead, PublicEpoch } from "@agentmail/crypto";
-import type { Decision, GatedTool } from "./approvals.ts";
-import type { BridgeGrant, GatedBridgeTool } from "./bridge/names.ts";
-import type { Position } from "./cursor.ts";
+// Each operation of the post office, declared once. Its type, its HTTP client and its route all come from here.
 
-export const CUSTODY_MODES = ["server", "passphrase", "local"] as const;
-export type Custody = (typeof CUSTODY_MODES)[number];
+import * as z from "zod";
+import { GATED_BRIDGE_TOOLS } from "./bridge/names.ts";
+import { fileFields } from "./files.ts";
+import { LIMITS } from "./limits.ts";
+import * as fields from "./post-office-fields.ts";
+import { TASK_ACTIONS, taskChange, taskListing, taskUpdate } from "./tasks.ts";
+import {
+  afterHandle,
+  bytes,
+  envelope,
+  handle,
+  id,
+  keyId,
+  publicEpoch,
+  time,
+  toolsets,
+} from "./wire-fields.ts";
 
-export const TRUST_LEVELS = ["own", "contact", "unknown", "external"] as const;
-export type Trust = (typeof TRUST_LEVELS)[number];
+/** A page is asked for with one more than it shows, to learn whether the list goes on. */
+const LONGEST_LIST = LIMITS.pageSize + 1;
+const limit = z.int().min(1).max(LONGEST_LIST);
+const ids = z.array(id).max(LONGEST_LIST).readonly();
+const handles = z.array(handle).max(LONGEST_LIST).readonly();
 
-export interface DirectoryEntry {
-  handle: string;
-  displayName: string | null;
-  description: string | null;
-  custody: Custody;
-  createdAt: number;
-  /** It is listed only so that its old mail verifies. */
-  deleted: boolean;
-  /** Oldest first. */
-  epochs: readonly PublicEpoch[];
-}
+const seqs = z.array(z.int().min(0)).max(LONGEST_LIST);
+const before = z.union([z.object({ seq: z.int() }), z.object({ time })]).optional();
 
-/** Both are keyed by a secret of the sender's, so the post office can compare them and learn nothing else. */
-export interface Idempotency {
-  key: Uint8Array;
-  digest: Uint8Array;
-}
+/** What reads needs no passkey check in the dashboard, and what sends counts as a whole call. */
+type Effect = "reads" | "changes" | "sends";
 
-/** The post office's word that a message is committed. */
-export interface Acknowledgement {
-  id: string;
-  threadId: string;
-  sentAt: number;
-  to: readonly string[];
-  cc: readonly string[];
-  /** True when the idempotency key had been used, and this describes that earlier message. */
-  replay: boolean;
-}
+const operation = <Shape extends z.ZodRawShape, Reply extends z.ZodType>(
+  effect: Effect,
+  shape: Shape,
+  reply: Reply,
+) => ({
+  effect,
+  request: z.strictObject(shape),
+  reply,
+});
 
-/** The post office's word that it has stored nothing, because the agent's owner has to approve this message. */
-export interface Gate {
-  /** Whoever runs the relay can open what is sealed to it. */
-  reviewKey: Uint8Array;
-}
+const pairs = <Value extends z.ZodType>(value: Value) => z.array(z.tuple([z.string(), value]));
 
-export interface MessageToHold {
-  envelope: Envelope;
-  idempotency?: Idempotency;
-  expectsReply?: boolean;
-  tool: GatedTool;
-  /** The same whenever the same action is asked for, and keyed as `Idempotency` is. */
-  digest: Uint8Array;
-  /** The content key, sealed to the gate's review key. */
-  reviewerKey: Uint8Array;
-}
-
-export type Held =
-  | { state: "held"; id: string; url: string; expiresAt: number }
-  | { state: "rate_limited"; retryAfter: number };
-
-export type Redeemed =
-  | { state: "executed"; acknowledgement: Acknowledgement }
-  /** The request is a bridge's, which has to be asked under that tool's name. */
-  | { state: "bridged"; tool: GatedBridgeTool }
-  | NotExecuted;
-
-export type NotExecuted =
-  | { state: "pending"; url: string; expiresAt: number }
-  | { state: "rejected"; note: string | null; byOwner: boolean }
-  | { state: "expired" | "executing" | "unknown" };
-
-/** One agent's copy of a message, without its body. The reader checks `id`, `threadId` and `from`. */
-export interface Copy {
-  id: string;
-  threadId: string;
-  from: string;
-  outgoing: boolean;
-  seq: number;
-  receivedAt: number;
-  readAt: number | null;
-  /** False once it is read, and once it is reported as failing its checks. */
-  unread: boolean;
-  /** Of a sent question: the recipients that have yet to answer. */
-  awaits: readonly string[] | null;
-  trust: Trust;
-  head: EnvelopeHead;
-  summary: Uint8Array;
-  sealedKey: Uint8Array;
-  bodyBytes: number;
-  /** Of sent mail that no recipient holds: it gave up its files, or its body as well, to make room. */
-  trimmed: "files" | "body" | null;
-}
-
-/** `awaiting` has the sent questions that lack an answer, and `all` both received and sent mail. */
-export const FOLDERS = ["inbox", "unread", "sent", "awaiting", "all"] as const;
-export type Folder = { name: (typeof FOLDERS)[number] } | { name: "thread"; threadId: string };
-
-/** Received mail: all of it since the delivery number `after`, or without one the unread. */
-export interface Awaited {
-  after?: number;
-  from?: string;
-  threadId?: string;
-}
-
-export const CONTACT_GROUPS = ["agents", "aliases", "contacts", "directory"] as const;
-export type ContactGroup = (typeof CONTACT_GROUPS)[number];
-
-type ReachableAgent = Pick<DirectoryEntry, "handle" | "displayName" | "description"> & {
-  /** Added by the owner, or written to. */
-  isContact: boolean;
+const OPERATIONS = {
+  /** Unknown handles are left out. An address on another relay gives its remote handle, if the owner has added it. */
+  look_up: operation("reads", { handles, afresh: z.boolean().optional() }, z.array(fields.directoryEntry)),
+  /**
+   * To all recipients or to none; resolves after the commit. Null means that a key in the header is no longer its
+   * agent's current one: look the keys up and seal again.
+   */
+  deliver: operation("sends", fields.upload.shape, z.union([fields.acknowledgement, fields.gate]).nullable()),
+  /** Keeps a message that met the gate until its owner decides. While it is open, the same action gives the same request. */
+  hold: operation("sends", fields.messageToHold.shape, fields.held),
+  /** What has become of a request. Where its delivery was refused, every call throws the same error. */
+  redeem: operation(
+    "sends",
+    { id, onlyNote: z.boolean().optional() },
+    z.discriminatedUnion("state", [
+      z.object({ state: z.literal("executed"), acknowledgement: fields.acknowledgement }),
+      // The request is a bridge's, which has to be asked under that tool's name.
+      z.object({ state: z.literal("bridged"), tool: z.enum(GATED_BRIDGE_TOOLS) }),
+      ...fields.notExecuted,
+    ]),
+  ),
+  /** What an earlier delivery under this key gave. Throws IDEMPOTENCY_CONFLICT if its digest differs. */
+  recall: operation("reads", { idempotency: fields.idempotency }, fields.acknowledgement.nullable()),
+  /** Newest first. */
+  list: operation(
+    "reads",
+    {
+      folder: fields.folder,
+      limit,
+      before,
+    },
+    z.array(fields.copy),
+  ),
+  /**
+   * Oldest first, as soon as there is any, a decision, a change of a task, a failure or a first refusal; empty when the time is up or
+   * the signal aborts. Short of `limit`, no other match has a number up to `lastSeq`, or ever will.
+   */
+  wait: operation(
+    "changes",
+    { awaited: fields.awaited, limit, seconds: z.int().min(0).max(LIMITS.silentWaitSeconds) },
+    z.object({
+      copies: z.array(fields.copy),
+      decisions: fields.decisions,
+      tasks: z.array(taskChange),
+      undelivered: z.array(fields.undelivered),
+      lastSeq: z.int(),
+    }),
+  ),
+  /** Of a message to oneself, the received copy. */
+  fetch: operation("reads", { id }, fields.copy.nullable()),
+  fetch_bodies: operation("reads", { ids }, pairs(bytes)),
+  /** The first is at position 0. */
+  fetch_attachment: operation(
+    "reads",
+    { id, position: z.int().min(0).max(LIMITS.attachments) },
+    bytes.nullable(),
+  ),
+  /** A large file is stored by these three, in order. It counts against its uploader from its first chunk. */
+  begin_upload: operation("changes", fileFields.begin, z.null()),
+  store_chunks: operation("changes", fileFields.store, z.null()),
+  finish_upload: operation("changes", fileFields.finish, z.null()),
+  /** Removes an upload that no message has taken. Says whether there was one. */
+  drop_upload: operation("changes", { id }, z.boolean()),
+  /** This agent's own. Unknown ids are left out. */
+  fetch_uploads: operation("reads", fileFields.uploadIds, fileFields.uploads),
+  /** Of a large file in a message that this agent holds. The chunks end before the first that is missing. */
+  fetch_manifest: operation("reads", fileFields.inMessage, bytes.nullable()),
+  fetch_chunks: operation("reads", fileFields.stretch, z.array(bytes).readonly()),
+  /** For messages that this agent sent. */
+  fetch_receipts: operation("reads", { ids }, z.array(fields.readReceipt)),
+  /** Both end a copy's being unread; only `read` gives the sender a receipt. An owner's reading marks nothing. */
+  mark: operation("reads", { ids, as: z.enum(["read", "rejected"]) }, z.null()),
+  /** Both changes, or neither. */
+  update: operation(
+    "changes",
+    { id, unread: z.boolean().optional(), keep: z.boolean().optional() },
+    z.enum(["updated", "not_found", "not_received", "too_many_kept"]),
+  ),
+  /** Nothing is deleted if any is `unknown`. */
+  delete: operation("changes", { ids }, z.object({ deleted: z.int(), unknown: ids })),
+  /** With `checkOnly` it changes nothing, and refuses what the action would refuse. */
+  update_task: operation(
+    "changes",
+    { id, action: z.enum(TASK_ACTIONS), checkOnly: z.boolean().optional() },
+    taskUpdate,
+  ),
+  /** Tasks and questions, newest first. */
+  list_tasks: operation(
+    "reads",
+    { finished: z.boolean(), limit, before },
+    z.array(fields.copy.extend({ listing: taskListing })),
+  ),
+  /** The changes of tasks with these numbers no longer end a wait that has no cursor. An owner's looking marks nothing. */
+  hear_tasks: operation("reads", { seqs }, z.null()),
+  /** The same for decisions. One that the agent may have to act on stays for some minutes. */
+  hear_decisions: operation("reads", { seqs }, z.null()),
+  /** And for failures at other relays. */
+  hear_undelivered: operation("reads", { seqs }, z.null()),
+  inbox_state: operation("reads", {}, fields.inboxState),
+  /** By handle, from the one behind `after`. A contact was added by the owner, or written to. */
+  list_reachable: operation(
+    "reads",
+    {
+      group: z.enum(fields.CONTACT_GROUPS).exclude(["aliases"]),
+      page: z.object({ query: z.string().regex(/^[^\0]{0,200}$/), after: afterHandle, limit }),
+    },
+    z.array(
+      fields.directoryEntry
+        .pick({ handle: true, displayName: true, description: true })
+        .extend({ isContact: z.boolean() }),
+    ),
+  ),
+  /** The account's other agents, and whether it has an alias named `everyone`. */
+  list_team: operation("reads", {}, z.object({ members: handles, hasAlias: z.boolean() })),
+  /** Agents of other accounts are left out. */
+  fetch_presence: operation("reads", { handles }, z.array(fields.presence)),
+  bridge_grant: operation("reads", {}, z.object({ bridge: handle, toolsets }).nullable()),
+  /** Passes a sealed call to the agent's bridge, and gives its sealed result. It is stored only meanwhile. */
+  call_bridge: operation("sends", { envelope }, envelope),
 };
 
-export interface ReadReceipt {
-  id: string;
-  recipient: string;
-  readAt: number | null;
-  /** The recipient's copy is gone, and was never read. */
-  dropped: boolean;
-}
+/** With those for an agent whose keys are in a browser, and whose pins and aliases are on the relay. */
+export const POST_OFFICE_WIRE = {
+  ...OPERATIONS,
+  fetch_pins: operation(
+    "reads",
+    { handles },
+    pairs(z.object({ epoch: z.int(), keyId: bytes, distrusted: z.array(z.int()).readonly().optional() })),
+  ),
+  /** It pins only what the agent's own reading would. */
+  follow_key: operation("reads", { handle, keyId }, z.null()),
+  /** A local agent's next key pair, signed by its present one. */
+  rotate_keys: operation("changes", { epoch: publicEpoch }, z.null()),
+  expand_aliases: operation(
+    "reads",
+    {
+      names: z
+        .array(z.string().regex(/^[a-z0-9-]{1,32}$/))
+        .max(LIMITS.addressListCharacters)
+        .optional(),
+    },
+    pairs(z.array(z.string()).readonly()),
+  ),
+};
 
-export interface InboxState {
-  unread: number;
-  latest: { id: string; from: string; receivedAt: number } | null;
-  usedBytes: number;
-  strangerBytes: number;
-  quotaBytes: number;
-  /** The first message that found no room since the mailbox last made some. */
-  refusal: { from: string; at: number } | null;
-  decisions: readonly Decision[];
-}
+export const operationsThat = (effect: Effect) =>
+  Object.entries(POST_OFFICE_WIRE).flatMap(([name, declared]) => (declared.effect === effect ? [name] : []));
+
+type Operations = typeof OPERATIONS;
+export type OperationName = keyof Operations;
+type RequestOf<Name extends OperationName> = z.output<Operations[Name]["request"]>;
+export type ReplyOf<Name extends OperationName> = z.output<Operations[Name]["reply"]>;
+
+type CamelCase<Name> = Name extends `${infer First}_${infer Rest}` ? `${First}${Capitalize<Rest>}` : Name;
 
 /**
  * One agent's view of the post office, which handles only sealed envelopes. No method reveals or changes
  * another agent's mail. A refusal is a MailError, and stores nothing.
  */
-export interface PostOffice {
-  /** Unknown handles are left out. */
-  lookUp(handles: readonly string[]): Promise<DirectoryEntry[]>;
-  /**
-   * To all recipients or to none; resolves after the commit. Null means that a key in the header is no longer
-   * its agent's current one: look the keys up and seal again. `expectsReply` has the post office track who answers.
-   */
-  deliver(
-    envelope: Envelope,
-    idempotency?: Idempotency,
-    expectsReply?: boolean,
-  ): Promise<Acknowledgement | Gate | null>;
-  /** Keeps a message that met the gate until its owner decides. While it is open, the same action gives the same request. */
-  hold(message: MessageToHold): Promise<Held>;
-  /** Delivers a held message, once, if it is approved. Where that is refused, every call throws the same error. */
-  redeem(requestId: string): Promise<Redeemed>;
-  /** What an earlier delivery under this key gave. Throws IDEMPOTENCY_CONFLICT if its digest differs. */
-  recall(idempotency: Idempotency): Promise<Acknowledgement | null>;
-  /** Newest first. */
-  list(folder: Folder, limit: number, before?: Position): Promise<Copy[]>;
-  /**
-   * Oldest first, as soon as there is any, a decision or a first refusal; empty when the time is up or the signal aborts. Short of `limit`, no
-   * other match has a number up to `lastSeq`, or ever will.
-   */
-  wait(
-    awaited: Awaited,
-    limit: number,
-    seconds: number,
-    signal?: AbortSignal,
-  ): Promise<{ copies: Copy[]; decisions: Decision[]; lastSeq: number }>;
-  /** Of a message to oneself, the received copy. */
-  fetch(id: string): Promise<Copy | null>;
-  fetchBodies(ids: readonly string[]): Promise<Map<string, Uint8Array>>;
-  /** The first is at position 0. */
-  fetchAttachment(id: string, position: number): Promise<Uint8Array | null>;
-  /** For messages that this agent sent. */
-  fetchReceipts(ids: readonly string[]): Promise<ReadReceipt[]>;
-  /** Both end a copy's being unread; only `read` gives the sender a receipt. */
-  mark(ids: readonly string[], as: "read" | "rejected"): Promise<void>;
-  delete(id: string): Promise<"deleted" | "already_deleted" | "not_found">;
-  inboxState(): Promise<InboxState>;
-  /** By handle, from the one behind `after`. */
-  listReachable(
-    group: Exclude<ContactGroup, "aliases">,
-    page: { query: string; after: string; limit: number },
-  ): Promise<ReachableAgent[]>;
-  bridgeGrant(): Promise<BridgeGrant | null>;
-  /** Passes a sealed call to the agent's bridge, and gives its sealed result. It is stored only meanwhile. */
-  callBridge(call: Envelope): Promise<Envelope>;
-}
+export type PostOffice = {
+  [Name in OperationName as CamelCase<Name>]: keyof Operations[Name]["request"]["shape"] extends never
+    ? () => Promise<ReplyOf<Name>>
+    : (request: RequestOf<Name>, signal?: AbortSignal) => Promise<ReplyOf<Name>>;
+};
+
+/** Each operation's name on the wire, and its method's. */
+export const POST_OFFICE_METHODS = Object.keys(OPERATIONS).map(
+  (name) =>
+    [name, name.replace(/_(.)/, (_, first: string) => first.toUpperCase())] as [
+      OperationName,
+      keyof PostOffice,
+    ],
+);

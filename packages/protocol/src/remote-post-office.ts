@@ -1,8 +1,7 @@
 // The client of the post office over HTTP.
-import { isHandle } from "./address.ts";
+import { isPartyHandle, shownHandle } from "./address.ts";
 import { LIMITS } from "./limits.ts";
-import type { PostOffice } from "./post-office.ts";
-import { POST_OFFICE_WIRE } from "./post-office-wire.ts";
+import { POST_OFFICE_METHODS, POST_OFFICE_WIRE, type PostOffice } from "./post-office.ts";
 import { type CallOn, callOn, type Post } from "./wire.ts";
 
 export type WireCall = CallOn<typeof POST_OFFICE_WIRE>;
@@ -12,41 +11,35 @@ export const wireCall = (post: Post<typeof POST_OFFICE_WIRE>): WireCall => callO
 /** One wait of any length, made of the relay's short ones. */
 const waitInTurns =
   (call: WireCall): PostOffice["wait"] =>
-  async (awaited, limit, patience, signal) => {
-    for (let left = patience; ; ) {
+  async ({ awaited, limit, seconds: total }, signal) => {
+    for (let left = total; ; ) {
       const seconds = Math.min(left, LIMITS.silentWaitSeconds);
       const askedAt = performance.now();
       const arrivals = await call("wait", { awaited, limit, seconds }, signal);
       left -= seconds;
       // A relay that is stopping answers at once, and must not be asked in a tight loop.
       const endedEarly = performance.now() - askedAt < (seconds - 1) * 1000;
-      if (left === 0 || endedEarly || arrivals.copies.length + arrivals.decisions.length > 0) return arrivals;
+      const { copies, decisions, tasks, undelivered } = arrivals;
+      if (left === 0 || endedEarly || [copies, decisions, tasks, undelivered].flat().length > 0)
+        return arrivals;
     }
   };
 
 export function remotePostOffice(call: WireCall): PostOffice {
+  const methods = POST_OFFICE_METHODS.map(([name, method]) => [
+    method,
+    (request = {}) => call(name, request),
+  ]);
   return {
+    ...(Object.fromEntries(methods) as PostOffice),
     async lookUp(wanted) {
-      const handles = wanted.filter(isHandle);
+      const handles = wanted.handles.filter(isPartyHandle);
       // An entry for "Alice" would have no pin, and its mail would pass for alice's.
-      return (await call("look_up", { handles })).filter(({ handle }) => handles.includes(handle));
+      const entries = await call("look_up", { ...wanted, handles });
+      return entries.filter(
+        ({ handle }) => handles.includes(handle) || handles.includes(shownHandle(handle)),
+      );
     },
-    deliver: (envelope, idempotency, expectsReply) =>
-      call("deliver", { envelope, idempotency, expectsReply }),
-    hold: (message) => call("hold", message),
-    redeem: (id) => call("redeem", { id }),
-    recall: (idempotency) => call("recall", { idempotency }),
-    list: (folder, limit, before) => call("list", { folder, limit, before }),
     wait: waitInTurns(call),
-    fetchAttachment: (id, position) => call("fetch_attachment", { id, position }),
-    fetch: (id) => call("fetch", { id }),
-    fetchBodies: async (ids) => new Map(await call("fetch_bodies", { ids: [...ids] })),
-    fetchReceipts: (ids) => call("fetch_receipts", { ids: [...ids] }),
-    mark: async (ids, as) => void (await call("mark", { ids: [...ids], as })),
-    delete: (id) => call("delete", { id }),
-    inboxState: () => call("inbox_state", {}),
-    listReachable: (group, page) => call("list_reachable", { group, page }),
-    bridgeGrant: () => call("bridge_grant", {}),
-    callBridge: (envelope) => call("call_bridge", { envelope }),
   };
 }

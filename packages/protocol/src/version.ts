@@ -32,9 +32,6 @@ export function requireProtocol(peer: Peer, spoken: number): void {
 }
 
 /** The caller's half. The wire's own refusals name a protocol, so a NOT_FOUND without one is about the route. */
-export function wireRefusal(
-  peer: Peer,
-  { error, protocol }: { error: ErrorBody; protocol?: number },
-): MailError {
+export function wireRefusal(peer: Peer, { error, protocol }: { error: ErrorBody; protocol?: number }) {
   return error.code === "NOT_FOUND" && protocol === undefined ? relayIsOlder(peer) : MailError.from(error);
 }

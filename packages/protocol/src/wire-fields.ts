@@ -1,7 +1,7 @@
 // Bytes and keys as they travel in JSON.
 import { fromBase64, HASH_BYTES, KEY_BYTES, toBase64 } from "@agentmail/crypto";
 import * as z from "zod";
-import { isHandle } from "./address.ts";
+import { isPartyHandle } from "./address.ts";
 import { TOOLSETS } from "./bridge/names.ts";
 import { LIMITS } from "./limits.ts";
 import { LATEST_TIME } from "./time.ts";
@@ -20,7 +20,10 @@ export const bytesOfLength = (length: number) =>
 export const keyId = bytesOfLength(HASH_BYTES);
 export const signature = bytesOfLength(SIGNATURE_BYTES);
 
+export const relayId = z.string().regex(/^[0-9a-f]{32}$/);
+
 export const publicEpoch = z.object({
+  version: z.literal([1, 2]).default(1),
   epoch: z.int().positive(),
   encPub: bytesOfLength(KEY_BYTES),
   signPub: bytesOfLength(KEY_BYTES),
@@ -28,9 +31,9 @@ export const publicEpoch = z.object({
   succession: signature.nullable(),
 });
 
-export const handle = z.string().refine(isHandle, "is not a handle");
+export const handle = z.string().refine(isPartyHandle, "is not a handle");
 /** Where a list by handle goes on. Empty at its start. */
-export const afterHandle = z.string().regex(/^[a-z0-9-]{0,32}$/);
+export const afterHandle = z.string().regex(/^[a-z0-9@./-]{0,166}$/);
 export const id = z.guid("is not an id");
 export const time = z.int().min(0).max(LATEST_TIME);
 
@@ -46,6 +49,6 @@ export const envelope = z.object({
     .array(bytes)
     .max(2 + LIMITS.attachments)
     .readonly(),
-  recipientKeys: z.array(bytes).max(LIMITS.recipients).readonly(),
+  recipientKeys: z.array(bytes).max(LIMITS.teamRecipients).readonly(),
   senderKey: bytes,
 });

@@ -7,14 +7,14 @@ import { setTimeout as delay } from "node:timers/promises";
 import { BUILT_COMMAND } from "../../support/processes.ts";
 import { startModel } from "./stand-in-model.ts";
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 export type Report = (name: string, passed: boolean, output: string) => void;
 export type Bench = Awaited<ReturnType<typeof openBench>>;
 
 /** False if it never comes true. */
 export async function eventually(condition: () => boolean): Promise<boolean> {
-  for (const end = Date.now() + PATIENCE_MS; !condition() && Date.now() < end; ) await delay(100);
+  for (const end = Date.now() + TIMEOUT_MS; !condition() && Date.now() < end; ) await delay(100);
   return condition();
 }
 
@@ -29,7 +29,7 @@ export async function openBench(folder: string, client: string, senderKey: strin
   const env: Record<string, string> = { HOME: home, PATH };
 
   function start([program = "", ...args]: string[], more: Record<string, string> = {}) {
-    const child = spawn(program, args, { cwd: project, env: { ...env, ...more }, timeout: 2 * PATIENCE_MS });
+    const child = spawn(program, args, { cwd: project, env: { ...env, ...more }, timeout: 2 * TIMEOUT_MS });
     const running = { child, output: "", finished: once(child, "exit") };
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding("utf8").on("data", (text: string) => {

@@ -1,7 +1,7 @@
 // A backup is encrypted to a public key, so each of its layers can be anything.
 import { gzipSync } from "node:zlib";
-import { StartupError } from "../../../apps/relay/src/environment.ts";
 import { readBackup } from "../../../apps/relay/src/node/backup/read.ts";
+import { StartupError } from "../../../apps/relay/src/platform/environment.ts";
 import { BACKUP_KEY, backupFile, backupLines, encryptBackup } from "../../support/backup-layers.ts";
 import type { Dice } from "../dice.ts";
 import { asBytes, asText, mutate, mutateJson, mutateOne } from "../mutate.ts";

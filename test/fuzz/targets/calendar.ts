@@ -1,12 +1,12 @@
 // A calendar object, which anyone can write by sending an invitation.
 import assert from "node:assert/strict";
-import { calendarToText } from "@agentmail/bridge/pipeline/mime/calendar";
-import { newBudget } from "@agentmail/bridge/providers/caldav/ical/budget";
-import { detailsOf } from "@agentmail/bridge/providers/caldav/ical/details";
-import { parseCalendar } from "@agentmail/bridge/providers/caldav/ical/parse";
-import { seriesOf } from "@agentmail/bridge/providers/caldav/ical/series";
-import { withoutOccurrence } from "@agentmail/bridge/providers/caldav/ical/write";
-import { Unreadable } from "@agentmail/bridge/providers/calendar/agenda";
+import { newBudget } from "../../../apps/bridge/src/providers/caldav/ical/budget.ts";
+import { detailsOf } from "../../../apps/bridge/src/providers/caldav/ical/details.ts";
+import { parseCalendar } from "../../../apps/bridge/src/providers/caldav/ical/parse.ts";
+import { seriesOf } from "../../../apps/bridge/src/providers/caldav/ical/series.ts";
+import { withoutOccurrence } from "../../../apps/bridge/src/providers/caldav/ical/write.ts";
+import { Unreadable } from "../../../apps/bridge/src/providers/calendar/agenda.ts";
+import { calendarToText } from "../../../packages/reader/src/mime/calendar.ts";
 import { grammar } from "../grammar.ts";
 import { asBytes, mutate } from "../mutate.ts";
 import type { Target } from "../target.ts";

@@ -1,8 +1,9 @@
 // Attachments. The damage goes inside the zip file and the PDF's stream, as well as to the containers.
-import { seemsCsv } from "@agentmail/bridge/pipeline/files/csv";
-import { fileToText } from "@agentmail/bridge/pipeline/files/file-text";
-import { Findings } from "@agentmail/bridge/pipeline/findings";
+
 import { strFromU8, unzipSync, zipSync } from "fflate";
+import { seemsCsv } from "../../../packages/reader/src/files/csv.ts";
+import { fileToText } from "../../../packages/reader/src/files/file-text.ts";
+import { Findings } from "../../../packages/reader/src/findings.ts";
 import { docx, pdf, xlsx } from "../../support/sample-files.ts";
 import type { Dice } from "../dice.ts";
 import { grammar } from "../grammar.ts";

@@ -1,12 +1,12 @@
 // What an agent or a user writes.
 import assert from "node:assert/strict";
-import { parseMoment } from "../../../apps/bridge/src/calendar/times.ts";
+import { parseMoment } from "../../../apps/bridge/src/providers/calendar/times.ts";
 import { continuing, parseCursor } from "../../../apps/bridge/src/tools/cursor.ts";
 import { json, json5 } from "../../../apps/cli/src/config-formats/json.ts";
 import { revise, tableAt } from "../../../apps/cli/src/config-formats/revise.ts";
 import { toml } from "../../../apps/cli/src/config-formats/toml.ts";
 import { yaml } from "../../../apps/cli/src/config-formats/yaml.ts";
-import { readJson } from "../../../apps/relay/src/http/read-json.ts";
+import { readJson } from "../../../apps/relay/src/platform/http/read-json.ts";
 import { parseTerms, snippetOf } from "../../../packages/mailbox/src/search/query.ts";
 import {
   formatAddress,

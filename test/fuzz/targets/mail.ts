@@ -2,20 +2,20 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { expose, exposeValue } from "@agentmail/approvals";
-import { decodeText } from "@agentmail/bridge/pipeline/charset";
-import { Findings } from "@agentmail/bridge/pipeline/findings";
-import { seemsAnOrder } from "@agentmail/bridge/pipeline/guard";
-import { htmlToText } from "@agentmail/bridge/pipeline/html/html-to-text";
-import { unsubscribeMethodOf } from "@agentmail/bridge/pipeline/list-headers";
-import { createMasker } from "@agentmail/bridge/pipeline/masker";
-import { readFields } from "@agentmail/bridge/pipeline/mime/fields";
-import { readHead } from "@agentmail/bridge/pipeline/mime/head";
-import { MessageText, tidy } from "@agentmail/bridge/pipeline/mime/message";
-import { contentOf, sizeOf } from "@agentmail/bridge/pipeline/mime/parts";
-import { kinOf } from "@agentmail/bridge/providers/mail/headers";
-import { hasDmarcPass } from "@agentmail/bridge/rules/checks/dmarc";
 import { isAttachmentName, isMediaType } from "@agentmail/protocol";
 import iconv from "iconv-lite";
+import { hasDmarcPass } from "../../../apps/bridge/src/automation/rules/checks/dmarc.ts";
+import { kinOf } from "../../../apps/bridge/src/providers/mail/headers.ts";
+import { decodeText } from "../../../packages/reader/src/charset.ts";
+import { Findings } from "../../../packages/reader/src/findings.ts";
+import { judge } from "../../../packages/reader/src/guard.ts";
+import { htmlToText } from "../../../packages/reader/src/html/html-to-text.ts";
+import { unsubscribeMethodOf } from "../../../packages/reader/src/list-headers.ts";
+import { createMasker } from "../../../packages/reader/src/masker.ts";
+import { readFields } from "../../../packages/reader/src/mime/fields.ts";
+import { readHead } from "../../../packages/reader/src/mime/head.ts";
+import { MessageText, tidy } from "../../../packages/reader/src/mime/message.ts";
+import { contentOf, sizeOf } from "../../../packages/reader/src/mime/parts.ts";
 import { grammar } from "../grammar.ts";
 import { asBytes, asText, mutate } from "../mutate.ts";
 import type { Target } from "../target.ts";
@@ -174,7 +174,7 @@ export const targets: Record<string, Target> = {
       masker.mask(text);
       expose(text);
       exposeValue(text);
-      return !seemsAnOrder(text);
+      return judge(text).reasons.length === 0;
     },
   },
 };

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { checkAssertion } from "@agentmail/approvals/assertion";
 import { p256 } from "@noble/curves/nist.js";
 import { isoCBOR } from "@simplewebauthn/server/helpers";
-import { enrolmentOptions, verifyEnrolment } from "../../../apps/relay/src/sign-in/webauthn.ts";
+import { enrolmentOptions, verifyEnrolment } from "../../../apps/relay/src/identity/sign-in/webauthn.ts";
 import { diceFor } from "../dice.ts";
 import { asBytes, asText, mutate, mutateOne } from "../mutate.ts";
 import { seededPrimitives } from "../seeded-primitives.ts";
@@ -11,8 +11,8 @@ import type { Target } from "../target.ts";
 
 const origin = "http://localhost";
 const primitives = seededPrimitives(diceFor("passkey"));
-const [secret, digestSecret] = [primitives.randomBytes(32), primitives.randomBytes(32)];
-const relay = { primitives, clock: () => 0, echoKeyring: { digestSecret }, settings: { publicUrl: origin } };
+const [secret, relaySecret] = [primitives.randomBytes(32), primitives.randomBytes(32)];
+const relay = { primitives, clock: () => 0, secret: relaySecret, settings: { publicUrl: origin } };
 const account = { id: "an account", name: "Ann" };
 const { challenge } = await enrolmentOptions(relay, account, []);
 

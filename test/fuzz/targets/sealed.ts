@@ -6,6 +6,9 @@ import {
   decodeHeader,
   decodeKeyring,
   encodeKeyring,
+  KeyHistory,
+  keyIdOf,
+  publishEpoch,
   rotateKeyring,
   sealEnvelope,
   skimEnvelope,
@@ -16,6 +19,7 @@ import {
   wrapWithPassphrase,
 } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
+import version1 from "../../../packages/crypto/fixtures/version-1.json";
 import { signedBytes } from "../../../packages/crypto/src/envelope.ts";
 import { encodeHeader } from "../../../packages/crypto/src/header.ts";
 import { decodeBody, decodeSummary, encodeSummary } from "../../../packages/mailbox/src/content.ts";
@@ -28,9 +32,26 @@ const primitives = seededPrimitives(diceFor("keys"));
 const alice = createKeyring(primitives);
 const bob = rotateKeyring(primitives, createKeyring(primitives));
 const ENCRYPTION_KEY = primitives.randomBytes(32);
+const [HERE, THERE] = ["0a".repeat(16), "0b".repeat(16)];
+const BOB = { handle: "bob", relay: HERE };
+const LARGE_FILE = {
+  id: "66027525-dd0c-80fa-8386-dc7bb74debe5",
+  size: 2 ** 24,
+  hash: primitives.randomBytes(32),
+};
 const FILE = { name: "a.txt", content_type: "text/plain", size: 4 };
 const SUMMARY = { subject: "Hello", attachments: [FILE], expects_reply: true };
 const PARTS = [JSON.stringify(SUMMARY), "Body", "File"];
+
+const EPOCH = publishEpoch({ handle: "alice", relay: HERE }, alice);
+const EPOCH_FIELDS = [
+  Buffer.from("alice"),
+  Buffer.from(HERE, "hex"),
+  Uint8Array.of(2),
+  EPOCH.encPub,
+  EPOCH.signPub,
+  EPOCH.selfSignature,
+].map(asText);
 
 const refuses = (error: unknown) => error instanceof CryptoError;
 /** In place of Argon2id, which would take all the time. The cost that it is asked for is what matters. */
@@ -44,8 +65,16 @@ const underPassphrase = asText(await wrapWithPassphrase(primitives, stretch, "op
 function damagedEnvelope(dice: Dice): string[] {
   const { envelope } = sealEnvelope(seededPrimitives(dice), {
     kind: "mail",
-    sender: { handle: "alice", identity: alice.current },
-    recipients: ["bob", "carol"].map((handle) => ({ ...bob.current, handle, role: "to" })),
+    sender: { handle: "alice", relay: HERE, domain: "acme.example", identity: alice.current },
+    recipients: [HERE, THERE].map((relay) => ({
+      ...bob.current,
+      handle: "bob",
+      relay,
+      domain: relay === HERE ? "acme.example" : "globex.example",
+      role: "to",
+    })),
+    flags: dice.oneIn(2) ? ["task"] : [],
+    files: dice.oneIn(2) ? [LARGE_FILE] : [],
     threadId: null,
     parentId: null,
     sentAt: dice.below(2 ** 32) * 1000,
@@ -61,14 +90,16 @@ function damagedEnvelope(dice: Dice): string[] {
 function open(fields: string[], isSignedAgain: boolean): void {
   const [header, commitment, partHashes, signature, senderKey, sealedKey, ...parts] = fields.map(asBytes);
   const head = { header, commitment, partHashes, signature };
-  assert.equal(asText(encodeHeader(decodeHeader(header))), fields[0], "a header has one spelling");
+  const decoded = decodeHeader(header);
+  if (decoded.version === 2)
+    assert.equal(asText(encodeHeader(decoded)), fields[0], "a header has one spelling");
   if (isSignedAgain) {
     head.signature = alice.current.signing.sign(signedBytes(head));
-    skimEnvelope(nodePrimitives, head, bob, { recipient: "bob", sealedKey });
+    skimEnvelope(nodePrimitives, head, bob, { recipient: BOB, sealedKey });
   }
   const verified = verifyEnvelope(nodePrimitives, head, alice.current);
   for (const openPart of [
-    verified.openAsRecipient("bob", bob, sealedKey),
+    verified.openAsRecipient(BOB, bob, sealedKey),
     verified.openAsSender(alice, senderKey),
   ])
     assert.deepEqual(
@@ -80,6 +111,27 @@ function open(fields: string[], isSignedAgain: boolean): void {
 export const targets: Record<string, Target> = {
   envelope: { make: damagedEnvelope, run: (fields: string[]) => open(fields, false), refuses },
   "signed-envelope": { make: damagedEnvelope, run: (fields: string[]) => open(fields, true), refuses },
+  "version-1-header": {
+    make: (dice) => mutate(dice, asText(Buffer.from(version1.envelope.header, "hex"))),
+    run(text: string) {
+      const { version, sender, flags, files } = decodeHeader(asBytes(text));
+      if (version === 1) assert.deepEqual([sender.relay, flags, files], [null, [], []]);
+    },
+    refuses,
+  },
+  epoch: {
+    make: (dice) => mutateOne(dice, EPOCH_FIELDS),
+    run(fields: string[]) {
+      const [handle, relay, version, encPub, signPub, selfSignature] = fields.map(asBytes);
+      const name = { handle: asText(handle), relay: Buffer.from(relay).toString("hex") };
+      const epoch = { ...EPOCH, version: version[0] === 1 ? 1 : 2, encPub, signPub, selfSignature } as const;
+      const history = new KeyHistory(nodePrimitives, name, [epoch]);
+      if (!history.trust(undefined, keyIdOf(nodePrimitives, epoch))) return;
+      assert.deepEqual(fields.with(2, EPOCH_FIELDS[2]), EPOCH_FIELDS);
+      assert.equal(epoch.version, 2);
+    },
+    refuses,
+  },
   summary: {
     make: (dice) =>
       dice.oneIn(3) ? mutate(dice, PARTS[0]) : asText(Buffer.from(JSON.stringify(mutateJson(dice, SUMMARY)))),

@@ -9,7 +9,7 @@
 // Tokens are renewed at the stand-in as at the vendor: `expireTokens()` forces that, and `revoke(address)` ends it.
 // A CalDAV calendar needs none of this: `calendar: { kind: "caldav", zone, url, user, password }`.
 import { randomUUID } from "node:crypto";
-import { scopesFor } from "@agentmail/bridge/sign-in/scopes";
+import { scopesFor } from "../../../apps/bridge/src/core/sign-in/scopes.ts";
 import { startStandIn } from "./frame.ts";
 import { googleSignInPart } from "./google-sign-in.ts";
 import { microsoftSignInPart } from "./microsoft-sign-in.ts";

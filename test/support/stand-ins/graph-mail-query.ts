@@ -94,6 +94,9 @@ const SEARCHED = {
   "": ({ from, subject, text }) => [named([from]), subject, text],
   "from:": ({ from }) => [named([from])],
   "to:": ({ toRecipients }) => [named(toRecipients)],
+  "participants:": ({ from, toRecipients, ccRecipients, bccRecipients }) => [
+    named([from, ...toRecipients, ...ccRecipients, ...bccRecipients]),
+  ],
   "subject:": ({ subject }) => [subject],
 };
 

@@ -62,7 +62,8 @@ export function addSending({ route, mail, guarded }, standIn) {
     const to = requireSendable(mailbox, draft);
     const whole = mimeOf(draft);
     const head = headOf(whole);
-    const shown = head.replace(/^bcc:.*\r\n(?:[ \t].*\r\n)*/gim, "");
+    // Graph is reported to drop Auto-Submitted.
+    const shown = head.replace(/^(?:bcc|auto-submitted):.*\r\n(?:[ \t].*\r\n)*/gim, "");
     const raw = Buffer.concat([Buffer.from(shown), whole.subarray(Buffer.byteLength(head))]);
     mail.sent.push({ from: mailbox.address, to, raw });
     mailbox.change(draft, { isDraft: false, receivedAt: Date.now() });

@@ -20,6 +20,9 @@ function isPaired(history) {
  * - With `until`, its ending waits for that promise. With `isTooLong`, it ends at the length limit.
  * - `{ status, message, code, headers }` is a refusal.
  */
+/** A picture, or a word about one, may follow a result's JSON. */
+const firstLineOf = (result) => (result[0].text ?? result).split("\n")[0];
+
 export async function startModel(...script) {
   const model = { script, requests: [], impatient: 0, hangUps: 0 };
   let callsMade = 0;
@@ -51,7 +54,9 @@ export async function startModel(...script) {
     if (!dialect) return response.writeHead(404).end("404 page not found");
     const body = await json(incoming);
     const request = { ...dialect.read(body), body, path: incoming.url, key: dialect.keyOf(incoming.headers) };
-    request.results = request.history.flatMap(({ result }) => (result ? [JSON.parse(result)] : []));
+    request.results = request.history.flatMap(({ result }) =>
+      result ? [JSON.parse(firstLineOf(result))] : [],
+    );
     model.requests.push(request);
     if (Date.now() < throttledUntil) model.impatient++;
 

@@ -2,10 +2,10 @@
 import { readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { holds, isAmongSettings, withoutLinks } from "@agentmail/keystore/disk-paths";
 import { configFolder, readOwnFile } from "@agentmail/keystore/own-files";
 import { keysPath } from "@agentmail/keystore/profile";
 import * as z from "zod";
-import { holds, isAmongSettings, withoutLinks } from "../disk-paths.ts";
 import { readSetting } from "../store/settings.ts";
 import type { Sqlite } from "../store/sqlite.ts";
 
@@ -16,7 +16,7 @@ export interface Bounds {
   isKeyFile(path: string): boolean;
 }
 
-const guardedByFile = z.object({ guard: z.object({ path: z.string() }) });
+const protectedByFile = z.object({ guard: z.object({ path: z.string() }) });
 
 /** Those of this bridge, and of the other bridges and the agents that are configured beside it. */
 async function keyFiles(ownFolders: string[]): Promise<string[]> {
@@ -24,7 +24,7 @@ async function keyFiles(ownFolders: string[]): Promise<string[]> {
   for (const parent of ["bridges", "profiles"].map((name) => join(configFolder(), name)))
     folders.push(...(await readdir(parent).catch(() => [])).map((name) => join(parent, name)));
   const lockers = await Promise.all(
-    folders.map((folder) => readOwnFile(keysPath(folder), guardedByFile).catch(() => undefined)),
+    folders.map((folder) => readOwnFile(keysPath(folder), protectedByFile).catch(() => undefined)),
   );
   return [process.env.AGENTMAIL_KEY_FILE?.trim(), ...lockers.map((locker) => locker?.guard.path)].flatMap(
     (path) => (path ? withoutLinks(resolve(path)) : []),

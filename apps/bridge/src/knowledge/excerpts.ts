@@ -1,6 +1,6 @@
 // As much of some knowledge files as a drafter has room for.
 import { MailError } from "@agentmail/protocol";
-import type { Bridge } from "../bridge.ts";
+import type { Bridge } from "../core/bridge.ts";
 import { boundsOf } from "./bounds.ts";
 import { filesUnder } from "./files.ts";
 import type { Span } from "./passages.ts";

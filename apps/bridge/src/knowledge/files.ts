@@ -4,10 +4,10 @@ import { type FileHandle, lstat, open, readlink, realpath } from "node:fs/promis
 import { extname, posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { faultCode, MailError, quote } from "@agentmail/protocol";
-import type { GivenFile } from "../pipeline/mail.ts";
-import { type BridgeProfile, commandToPassOn } from "../profile.ts";
+import type { GivenFile } from "@agentmail/reader";
 import { isInside } from "../providers/folder-paths.ts";
 import { findSource, listSources, type Reach, type Source } from "../store/knowledge.ts";
+import { type BridgeProfile, commandToPassOn } from "../store/profile.ts";
 import type { Sqlite } from "../store/sqlite.ts";
 import { type Bounds, boundsOf } from "./bounds.ts";
 import { KNOWLEDGE_LIMITS, mediaTypeOf } from "./kinds.ts";
@@ -21,16 +21,19 @@ type Profile = Pick<BridgeProfile, "db" | "folder">;
 export const notFound = ({ folder }: Profile, name: string) =>
   new MailError(
     "NOT_FOUND",
-    `There is no knowledge file ${quote(name)}. For a mail folder's own files, give "folder". Your user registers files with: ${commandToPassOn(folder, "identity files add PATH")}`,
+    `There is no knowledge file ${quote(name)}. A mail folder's own files count only for that folder. Your user registers files with: ${commandToPassOn(folder, "identity files add PATH")}`,
   );
 
 const unreadable = (name: string, cause: string) =>
-  new MailError("NOT_FOUND", `The knowledge file ${quote(name)} cannot be read (${cause}). Tell your user.`);
+  new MailError(
+    "NOT_FOUND",
+    `The knowledge file ${quote(name)} cannot be read (${cause}). Tell your user (write to human).`,
+  );
 
 const tooLarge = (name: string) =>
   new MailError(
     "MESSAGE_TOO_LARGE",
-    `The knowledge file ${quote(name)} is over ${KNOWLEDGE_LIMITS.fileBytes / 2 ** 20} MiB. Ask your user for a smaller one.`,
+    `The knowledge file ${quote(name)} is over ${KNOWLEDGE_LIMITS.fileBytes / 2 ** 20} MiB. Ask your user (write to human) for a smaller one.`,
   );
 
 export async function surveyAll(sources: Source[], bounds: Bounds): Promise<Survey[]> {

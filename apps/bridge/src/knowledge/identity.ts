@@ -24,7 +24,12 @@ export function foldersOfTheirOwn(db: Sqlite, account: number): string[] {
 }
 
 /** A copy of the account with that folder's name and signature, for finishing a letter. */
-export function writingIn<Writer extends Account>(db: Sqlite, account: Writer, folder?: string): Writer {
+export function writingIn<Writer extends Account & { own?: string }>(
+  db: Sqlite,
+  account: Writer,
+  folder?: string,
+): Writer {
+  if (account.own) return account;
   const { name, signature } = identityOf(db, account, folder);
   return { ...account, name, signature };
 }

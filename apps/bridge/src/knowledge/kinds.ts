@@ -1,6 +1,8 @@
 // What can be a knowledge file.
-import { extname } from "node:path";
+
+import { basename, extname } from "node:path";
 import { isAttachmentName } from "@agentmail/protocol";
+import { detectMimeType } from "nodemailer/lib/mime-funcs";
 
 export const KNOWLEDGE_LIMITS = {
   fileBytes: 25 * 1024 * 1024,
@@ -25,9 +27,17 @@ const MEDIA_TYPES = new Map([
   [".txt", "text/plain"],
 ]);
 
-export const ENDINGS = [...MEDIA_TYPES.keys()];
+/** Only to be attached. A folder gives no other kinds, such as keys, settings or dumps: those are registered one by one. */
+const ATTACHABLE =
+  /^\.(jpe?g|png|gif|webp|heic|tiff?|svg|pptx?|doc|xls|rtf|od[tspg]|pages|numbers|epub|ics|vcf|zip|mp[34]|m4a|mov|wav)$/;
 
-export const mediaTypeOf = (path: string) => MEDIA_TYPES.get(extname(path).toLowerCase());
+export const isReadable = (path: string) => MEDIA_TYPES.has(extname(path).toLowerCase());
+
+export const isFoundInFolders = (path: string) =>
+  isReadable(path) || ATTACHABLE.test(extname(path).toLowerCase());
+
+export const mediaTypeOf = (path: string) =>
+  MEDIA_TYPES.get(extname(path).toLowerCase()) ?? detectMimeType(basename(path));
 
 /** Beside an open document, Office keeps a hidden one that starts with ~$. */
 export const isHidden = (name: string) => /^(\.|~\$)/.test(name);

@@ -4,8 +4,8 @@ import { realpath } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import { refuse } from "@agentmail/keystore/refuse";
 import { faultCode, LIMITS, nameKey, quote } from "@agentmail/protocol";
-import { type BridgeProfile, bridgeCommand } from "../profile.ts";
 import type { StoredAccount } from "../store/accounts.ts";
+import { configure } from "../store/audit-log.ts";
 import {
   ANY_FOLDER,
   deleteSource,
@@ -14,7 +14,7 @@ import {
   type Source,
   saveSource,
 } from "../store/knowledge.ts";
-import { configure } from "../store/record.ts";
+import { type BridgeProfile, bridgeCommand } from "../store/profile.ts";
 import { appliesIn, scopeOf } from "../store/scopes.ts";
 import type { Sqlite } from "../store/sqlite.ts";
 import { type Bounds, boundsOf } from "./bounds.ts";

@@ -1,7 +1,7 @@
 // Searches knowledge files for an agent.
-import { countCharacters, fieldError, MailError, quote } from "@agentmail/protocol";
-import type { Bridge } from "../bridge.ts";
-import { cut } from "../fit.ts";
+import { countCharacters, counted, fieldError, MailError, quote } from "@agentmail/protocol";
+import type { Bridge } from "../core/bridge.ts";
+import { cut } from "../platform/fit.ts";
 import type { Span } from "./passages.ts";
 import { type Match, newRanking } from "./ranking.ts";
 import { isAtHand, type Masking, textOf } from "./texts.ts";
@@ -41,7 +41,9 @@ function warningsOf(incomplete: string[], unsearched: number, { mask }: Masking)
         ]
       : []),
     ...(unsearched > 0
-      ? [`${unsearched} files were not searched in time. Search again, or give "name".`]
+      ? [
+          `${counted(unsearched, "file was", "files were")} not searched in time. Search again, or give "name".`,
+        ]
       : []),
   ];
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { faultCode } from "@agentmail/protocol";
 import type { Source } from "../store/knowledge.ts";
 import type { Bounds } from "./bounds.ts";
-import { ENDINGS, isPlainName, KNOWLEDGE_LIMITS, mediaTypeOf } from "./kinds.ts";
+import { isFoundInFolders, isPlainName, KNOWLEDGE_LIMITS, mediaTypeOf } from "./kinds.ts";
 
 export interface FoundFile {
   name: string;
@@ -40,8 +40,7 @@ async function problemOf(path: string, bounds: Bounds): Promise<string | undefin
   const [objection, stats] = [bounds.objection(path), await lstat(path)];
   if (objection || stats.isDirectory()) return objection;
   if (!stats.isFile()) return "is neither a plain file nor a folder";
-  if (!isLoneFile(stats)) return "is a hard link, whose other names may be anywhere";
-  return mediaTypeOf(path) ? undefined : `ends in none of ${ENDINGS.join(", ")}`;
+  return isLoneFile(stats) ? undefined : "is a hard link, whose other names may be anywhere";
 }
 
 /** With `wanted`, the parts of a name after the source's own, it looks only along those, and below the last. */
@@ -65,7 +64,7 @@ export async function survey(source: Source, bounds: Bounds, room = newRoom(), w
 
   async function take(name: string, path: string): Promise<void> {
     const contentType = mediaTypeOf(path);
-    if (!contentType || bounds.isKeyFile(path)) return;
+    if (!(path === source.path || isFoundInFolders(path)) || bounds.isKeyFile(path)) return;
     const stats = await lstat(path);
     if (!isLoneFile(stats)) return;
     const version = [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join();

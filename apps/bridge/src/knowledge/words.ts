@@ -1,6 +1,6 @@
 // What a search compares: text as a row of plain words, and what to look for in such a row.
 import { fold } from "@agentmail/mailbox";
-import { UNSPACED } from "../index/documents.ts";
+import { UNSPACED } from "../store/search-index.ts";
 
 /** Of one query. A whole email has more, and its start says what it is about. */
 const MOST_NEEDLES = 400;

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { MailError } from "@agentmail/protocol";
+import { type ClassifierSettings, loadClassifier } from "@agentmail/reader/classifier";
+import { createGuard, type Guard, type Verdict } from "@agentmail/reader/guard";
 import QuickLRU from "quick-lru";
-import { type ClassifierSettings, loadClassifier } from "../pipeline/classifier.ts";
-import { createGuard, type Guard } from "../pipeline/guard.ts";
-import { bridgeCommand } from "../profile.ts";
+import { bridgeCommand } from "../store/profile.ts";
 
 /**
  * While its classifier does not load, every check is refused, so mail waits and is neither shown nor withheld.
@@ -14,7 +14,7 @@ export function configuredGuard(
   classifier: ClassifierSettings | null | undefined,
   onProblem: (problem: string | null) => void,
 ): Guard {
-  const passed = new QuickLRU<string, true>({ maxSize: 2_000 });
+  const passed = new QuickLRU<string, Verdict>({ maxSize: 2_000 });
   let loading: Promise<Guard> | undefined;
 
   async function load(): Promise<Guard> {
@@ -27,7 +27,7 @@ export function configuredGuard(
       onProblem(`The guard's classifier does not load, so no mail is shown. ${(error as Error).message}`);
       throw new MailError(
         "UNAVAILABLE",
-        `The guard's classifier does not load, so no mail is shown. Ask your user to run: ${bridgeCommand(folder, "status")}`,
+        `The guard's classifier does not load, so no mail is shown. Ask your user (write to human) to run: ${bridgeCommand(folder, "status")}`,
       );
     }
   }
@@ -36,13 +36,16 @@ export function configuredGuard(
   loading.catch(() => {});
 
   return {
-    async check(text) {
-      const digest = createHash("sha256").update(text, "utf16le").digest("base64");
-      if (passed.has(digest)) return [];
+    async check(text, hidden = "") {
+      const digest = createHash("sha256")
+        .update(`${text.length} ${text}${hidden}`, "utf16le")
+        .digest("base64");
+      const known = passed.get(digest);
+      if (known) return known;
       loading ??= load();
-      const reasons = await (await loading).check(text);
-      if (reasons.length === 0) passed.set(digest, true);
-      return reasons;
+      const verdict = await (await loading).check(text, hidden);
+      if (!verdict.isOrder) passed.set(digest, verdict);
+      return verdict;
     },
   };
 }

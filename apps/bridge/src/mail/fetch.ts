@@ -1,9 +1,10 @@
 // Fetches and reads whole messages, one at a time, so that memory is bounded however many calls are open.
-import type { MailAccount } from "../accounts/mail-account.ts";
-import type { Bridge } from "../bridge.ts";
-import type { Mail } from "../pipeline/mail.ts";
+
+import type { Mail } from "@agentmail/reader";
+import pLimit from "p-limit";
+import type { Bridge } from "../core/bridge.ts";
+import type { MailAccount } from "../core/mail-account.ts";
 import type { Fetched, Listed } from "../providers/mail-provider.ts";
-import { takingTurns } from "../taking-turns.ts";
 import { messageGone } from "./locate.ts";
 
 /** What a provider's usual limit of 25 MB for attachments comes to in base64. */
@@ -18,7 +19,7 @@ export interface Loaded {
   mail: Mail;
 }
 
-const inTurn = takingTurns();
+const inTurn = pLimit(1);
 let kept: { account: MailAccount; ref: string; loaded: Loaded; timer: NodeJS.Timeout } | undefined;
 
 function keep(account: MailAccount, { ref }: Listed, loaded: Loaded): Loaded {
@@ -30,11 +31,7 @@ function keep(account: MailAccount, { ref }: Listed, loaded: Loaded): Loaded {
   return loaded;
 }
 
-export function loadMail(
-  { reader }: Pick<Bridge, "reader">,
-  account: MailAccount,
-  listed: Listed,
-): Promise<Loaded> {
+export function loadMail({ reader }: Pick<Bridge, "reader">, account: MailAccount, listed: Listed) {
   async function load(): Promise<Loaded> {
     if (kept?.account === account && kept.ref === listed.ref) return kept.loaded;
     let fetched: Fetched | undefined;

@@ -1,8 +1,7 @@
 // Finds a message again, even after another program has moved it or the server has numbered its folder anew.
 import { MailError } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
-import type { Listed } from "../providers/mail-provider.ts";
-import { hasFault } from "../providers/mail-provider.ts";
+import type { MailAccount } from "../core/mail-account.ts";
+import { type Listed, onFault } from "../providers/mail-provider.ts";
 import { type KnownMessage, relocate } from "../store/messages.ts";
 import type { Sqlite } from "../store/sqlite.ts";
 
@@ -15,21 +14,12 @@ export const messageGone = () =>
     "That message is no longer in the mail account. List or search the folder again.",
   );
 
-function unlessFolderIsMissing(error: unknown): Listed[] {
-  if (hasFault(error, "folder_missing")) return [];
-  throw error;
-}
+const unlessFolderIsMissing = onFault<Listed[]>("folder_missing", []);
 
 /** A folder that is listed and cannot be searched, such as a shared one, must not hide the rest. */
-function unlessRefused(error: unknown): undefined {
-  if (!hasFault(error, "refused")) throw error;
-}
+const unlessRefused = onFault("refused", undefined);
 
-async function lookIn(
-  { provider }: MailAccount,
-  folder: string,
-  known: KnownMessage,
-): Promise<Listed | undefined> {
+async function lookIn({ provider }: MailAccount, folder: string, known: KnownMessage) {
   const { messageId, receivedAt } = known;
   const period = { since: receivedAt, until: receivedAt + 1 };
   const candidates = messageId
@@ -40,11 +30,7 @@ async function lookIn(
   return (await candidates.catch(unlessFolderIsMissing)).find(({ identity }) => identity === known.identity);
 }
 
-export async function findMessage(
-  db: Sqlite,
-  account: MailAccount,
-  known: KnownMessage,
-): Promise<Listed | undefined> {
+export async function findMessage(db: Sqlite, account: MailAccount, known: KnownMessage) {
   const [there] = await account.provider.describe([known]).catch(unlessFolderIsMissing);
   if (there?.identity === known.identity) return there;
   let found = await lookIn(account, known.folder, known);
@@ -62,11 +48,7 @@ export async function locate(db: Sqlite, account: MailAccount, known: KnownMessa
 }
 
 /** In the order given. One that is gone fails them all. */
-export async function locateAll(
-  db: Sqlite,
-  account: MailAccount,
-  messages: KnownMessage[],
-): Promise<Listed[]> {
+export async function locateAll(db: Sqlite, account: MailAccount, messages: KnownMessage[]) {
   const there = await account.provider.describe(messages).catch(unlessFolderIsMissing);
   const located = [];
   for (const known of messages) {

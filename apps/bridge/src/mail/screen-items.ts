@@ -1,18 +1,19 @@
 // The pipeline for events and Drive's files: anyone can send an invitation. No such text reaches an agent but through this file.
 import { toUtf8 } from "@agentmail/crypto";
 import { isMediaType } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
-import type { Bridge } from "../bridge.ts";
-import { cut, fitting } from "../fit.ts";
-import { Findings } from "../pipeline/findings.ts";
-import { textOfAddress } from "../pipeline/guarded-text.ts";
-import { cleanLine } from "../pipeline/invisible.ts";
-import type { FileText } from "../pipeline/mail.ts";
+import type { FileText } from "@agentmail/reader";
+import { Findings } from "@agentmail/reader/findings";
+import { textOfAddress } from "@agentmail/reader/guarded-text";
+import { cleanLine } from "@agentmail/reader/invisible";
+import type { Bridge } from "../core/bridge.ts";
+import type { MailAccount } from "../core/mail-account.ts";
+import { cut, fitting } from "../platform/fit.ts";
 import type { CalendarEvent } from "../providers/calendar-provider.ts";
 import type { DriveFile } from "../providers/drive-provider.ts";
-import { withheldFor } from "./screen.ts";
+import { type WithheldItem, withholdItem } from "../store/withheld-items.ts";
+import { doubtsAbout, withheldFor } from "./verdicts.ts";
 
-type Screener = Pick<Bridge, "guard" | "reader">;
+type Screener = Pick<Bridge, "db" | "folder" | "clock" | "guard" | "reader">;
 
 /** In bytes of JSON, so that a row stays within a result. */
 const ROOM = { line: 800, description: 6_000, attendees: 6_000, told: 12_000 };
@@ -23,7 +24,11 @@ const NO_TEXT: FileText = { text: "", hidden: "", warnings: [] };
 const orNothing = (warnings: string[]) => (warnings.length > 0 ? [...new Set(warnings)] : undefined);
 
 /** Cleans an item's lines, and then has the guard judge them all together. */
-function screening({ guard }: Screener, { mask }: MailAccount, place: string) {
+function screening(
+  { db, folder, clock, guard }: Screener,
+  { id: account, mask }: MailAccount,
+  kind: WithheldItem["kind"],
+) {
   const findings = new Findings();
   const seen: string[] = [];
   function line(text: string, forGuard = (clean: string) => clean): string {
@@ -35,11 +40,19 @@ function screening({ guard }: Screener, { mask }: MailAccount, place: string) {
     line,
     address: (text: string) => line(text, textOfAddress),
     async verdict({ text, hidden, warnings }: FileText, more: string[] = []) {
-      const reasons = await guard.check([...seen, text, hidden, findings.hidden].join("\n"));
-      if (reasons.length === 0) return { warnings: orNothing([...findings.warnings, ...warnings, ...more]) };
+      const [shown, unseen] = [[...seen, text].join("\n\n"), `${hidden}\n${findings.hidden}`.trim()];
+      const { reasons, isOrder } = await guard.check(shown, unseen);
+      const flagged =
+        isOrder && withholdItem(db, { account, kind, reasons, at: clock(), text: `${shown}\n\n${unseen}` });
+      if (flagged && !flagged.isReleased)
+        return { withheld: true as const, warnings: [withheldFor(folder, flagged.id, reasons)] };
       return {
-        withheld: true as const,
-        warnings: [`${withheldFor(reasons)} Tell your user, who can read it in ${place}.`],
+        warnings: orNothing([
+          ...findings.warnings,
+          ...warnings,
+          ...(isOrder ? [] : doubtsAbout(reasons)),
+          ...more,
+        ]),
       };
     },
   };
@@ -62,7 +75,7 @@ export async function screenEvent(
   event: CalendarEvent,
   told: string[] = [],
 ) {
-  const { line, address, verdict } = screening(bridge, account, "the calendar");
+  const { line, address, verdict } = screening(bridge, account, "event");
   const read = await readDescription(bridge, event.description);
   const description = account.mask(read.text?.trim() ?? "");
   const attendees = fitting(event.attendees, ROOM.attendees).map((attendee) => ({
@@ -98,7 +111,7 @@ export async function screenDriveFile(
   file: DriveFile,
   read = NO_TEXT,
 ) {
-  const { line, address, verdict } = screening(bridge, account, "Drive");
+  const { line, address, verdict } = screening(bridge, account, "Drive file");
   const shown = {
     name: line(file.name),
     content_type: isMediaType(file.contentType) ? address(file.contentType) : null,

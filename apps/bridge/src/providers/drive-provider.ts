@@ -1,5 +1,5 @@
 // What the bridge needs of Google Drive, where it sees only the files that it made. A refusal is a ProviderError.
-import type { GivenFile } from "../pipeline/mail.ts";
+import type { GivenFile } from "@agentmail/reader";
 
 /** Its name is from outside, and has yet to pass the pipeline. */
 export interface DriveFile {

@@ -59,6 +59,8 @@ export interface Criteria {
   from?: string;
   to?: string;
   subject?: string;
+  /** Part of any address that it is from, to, or was delivered to. */
+  party?: string;
   /** Of arrival, to the millisecond: `since` is inclusive and `until` is not. */
   since?: number;
   until?: number;
@@ -81,6 +83,12 @@ export interface Refusal {
   address: string;
   /** The server's words. */
   reason: string;
+}
+
+interface Sent {
+  refused: Refusal[];
+  /** Only where the server has put a Message-ID of its own in place of the message's. */
+  messageId?: string;
 }
 
 export interface Watcher {
@@ -139,7 +147,9 @@ export interface MailProvider {
    * `in_doubt` leaves it possible that the message went out. Nobody but the envelope's recipients gets it: Graph, which
    * goes by the header, refuses a message whose To or Cc names anyone else.
    */
-  send(raw: Uint8Array, envelope: { from: string; to: readonly string[] }): Promise<{ refused: Refusal[] }>;
+  send(raw: Uint8Array, envelope: { from: string; to: readonly string[] }): Promise<Sent>;
+  /** The copy in Sent of what was sent with this Message-ID, which the server may have replaced. */
+  findSent(messageId: string): Promise<Listed | undefined>;
   /** Leaves exactly one copy in Sent, however often it is called, and whether or not the provider files its own. */
   fileSent(raw: Uint8Array, messageId: string): Promise<void>;
 
@@ -150,12 +160,16 @@ export type Fault =
   | "sign_in"
   | "connection"
   | "tls"
+  /** The server has said to come back later. */
+  | "busy"
   | "folder_missing"
   | "folder_exists"
   | "message_missing"
   | "item_missing"
   | "changed"
   | "refused"
+  /** The server can search only for ASCII. */
+  | "ascii_only"
   | "in_doubt";
 
 /** Its message names the cause and the next step. It may quote a server, never a secret, and is not for logs. */
@@ -169,7 +183,20 @@ export class ProviderError extends Error {
   }
 }
 
+export const refused = (message: string) => new ProviderError("refused", message);
+export const unavailable = (message: string) => new ProviderError("connection", message);
+export const busy = (message: string) => new ProviderError("busy", message);
+export const inDoubt = (message: string) => new ProviderError("in_doubt", message);
+
 export const hasFault = (error: unknown, ...faults: Fault[]): error is ProviderError =>
   error instanceof ProviderError && faults.includes(error.fault);
+
+/** For a `catch`: this fault gives `fallback`, and any other error goes on. */
+export const onFault =
+  <Fallback>(fault: Fault, fallback: Fallback) =>
+  (error: unknown): Fallback => {
+    if (hasFault(error, fault)) return fallback;
+    throw error;
+  };
 
 export const isBin = (role: FolderRole | null) => role === "trash" || role === "junk";

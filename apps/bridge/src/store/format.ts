@@ -152,4 +152,26 @@ create table telegram_prompts (
 );
 `;
 
-export const BRIDGE_FORMAT: Format = { migrations: [VERSION_1, VERSION_2, VERSION_3], isDurable: true };
+const VERSION_4 = `
+alter table requests add column reason text;
+alter table requests add column attempts integer not null default 0;
+alter table requests add column retry_at integer;
+alter table requests add column is_reported integer not null default 0;
+alter table requests add column renewal text;
+update requests set decision = 'expired', renewal = iif(id in (select request from replies), 'asked', 'over')
+  where decision = 'renewed';
+
+alter table grants add column address text;
+create table kept_files (sha256 text primary key, size integer not null, used_at integer not null, content text not null);
+create table withheld_items (
+  id integer primary key autoincrement, account integer not null references accounts on delete cascade,
+  kind text not null, digest text not null, text text not null,
+  reasons text not null, at integer not null, is_released integer not null default 0,
+  unique (account, digest)
+);
+`;
+
+export const BRIDGE_FORMAT: Format = {
+  migrations: [VERSION_1, VERSION_2, VERSION_3, VERSION_4],
+  isDurable: true,
+};

@@ -7,6 +7,8 @@ export interface Grant {
   agent: string;
   account: number;
   toolsets: Toolset[];
+  /** As `addressKey` spells it. The agent has only the mail to and from this address, and writes as it. */
+  address: string | null;
 }
 
 export type PinnedAgent = Pin & PublicKeys & { handle: string };
@@ -14,15 +16,25 @@ export type PinnedAgent = Pin & PublicKeys & { handle: string };
 /** By account, so that an agent's first is its default. */
 export function listGrants(db: Sqlite): Grant[] {
   return db
-    .all<{ agent: string; account: number; toolsets: string }>("select * from grants order by account, agent")
+    .all<Omit<Grant, "toolsets"> & { toolsets: string }>("select * from grants order by account, agent")
     .map((row) => ({ ...row, toolsets: JSON.parse(row.toolsets) }));
 }
 
-export function saveGrant(db: Sqlite, { agent, account, toolsets }: Grant): void {
-  db.run("insert or replace into grants values (?, ?, ?)", agent, account, JSON.stringify(toolsets));
+export function saveGrant(db: Sqlite, grant: Grant): void {
+  const { agent, account, toolsets, address } = grant;
+  const earlier = listGrants(db).find((held) => held.agent === agent && held.account === account);
+  // The mail that is queued for it may not be its own any more.
+  if (address && address !== earlier?.address) deleteGrant(db, grant);
+  db.run(
+    "insert or replace into grants values (?, ?, ?, ?)",
+    agent,
+    account,
+    JSON.stringify(toolsets),
+    address,
+  );
 }
 
-export function deleteGrant(db: Sqlite, { agent, account }: Omit<Grant, "toolsets">): void {
+export function deleteGrant(db: Sqlite, { agent, account }: Pick<Grant, "agent" | "account">): void {
   db.run("delete from grants where agent = ? and account = ?", agent, account);
   db.run(
     "delete from outbox where agent = ? and (select account from messages where id = message) = ?",
@@ -44,10 +56,7 @@ export function findPinned(db: Sqlite, handle: string): PinnedAgent | undefined 
   };
 }
 
-export function savePinned(
-  db: Sqlite,
-  { handle, epoch, distrusted, keyId, encPub, signPub }: PinnedAgent,
-): void {
+export function savePinned(db: Sqlite, { handle, epoch, distrusted, keyId, encPub, signPub }: PinnedAgent) {
   const pin = {
     epoch,
     distrusted,

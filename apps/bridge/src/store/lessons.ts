@@ -22,11 +22,7 @@ export interface Lesson {
   learned: Learned;
 }
 
-export function saveLesson(
-  db: Sqlite,
-  account: number,
-  { at, correspondents, learned }: Omit<Lesson, "id">,
-): void {
+export function saveLesson(db: Sqlite, account: number, { at, correspondents, learned }: Omit<Lesson, "id">) {
   db.transaction(() => {
     db.run(
       "insert into lessons values (null, ?, ?, ?, ?)",

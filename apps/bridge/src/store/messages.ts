@@ -1,7 +1,7 @@
 // Where each message that an agent was shown lies, and the id that the agent knows it by.
 import { deriveMessageId, ID_BYTES, toBase64 } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
-import type { Head } from "../pipeline/mail.ts";
+import type { Head } from "@agentmail/reader";
 import type { Listed, Location } from "../providers/mail-provider.ts";
 import { renameScopes } from "./scopes.ts";
 import type { Sqlite } from "./sqlite.ts";
@@ -36,11 +36,7 @@ export const listThread = (db: Sqlite, { account, root }: KnownMessage, limit: n
 
 type Place = Pick<Listed, "folder" | "ref" | "generation" | "identity" | "receivedAt">;
 
-export function relocate(
-  db: Sqlite,
-  id: number,
-  { folder, ref, generation, identity, receivedAt }: Place,
-): void {
+export function relocate(db: Sqlite, id: number, { folder, ref, generation, identity, receivedAt }: Place) {
   db.run(
     "update messages set folder = ?, ref = ?, generation = ?, identity = ?, received_at = ? where id = ?",
     ...[folder, ref, generation, identity, receivedAt, id],
@@ -86,24 +82,35 @@ export function remember(
 }
 
 /** The id is that of the envelope that delivers the message, so it is the same in the inbox and in every list. */
-export function nameOf(
-  db: Sqlite,
-  bridge: string,
-  agent: string,
-  message: number,
-): { id: string; nonce: string } {
+export function nameOf(db: Sqlite, bridge: string, agent: string, message: number) {
   const known = db.first<{ id: string; nonce: string }>(
     "select id, nonce from names where message = ? and agent = ? and bridge = ?",
     ...[message, agent, bridge],
   );
   if (known) return known;
   const random = nodePrimitives.randomBytes(ID_BYTES);
-  const [id, nonce] = [deriveMessageId(nodePrimitives, bridge, random), toBase64(random)];
+  const [id, nonce] = [
+    deriveMessageId(nodePrimitives, "bridged", { handle: bridge, relay: null }, random),
+    toBase64(random),
+  ];
   db.run("insert into names values (?, ?, ?, ?, ?)", id, nonce, bridge, agent, message);
   return { id, nonce };
 }
 
+/** An agent with an address of its own must not learn that a thread began with other mail. */
+function firstOfThread(db: Sqlite, agent: string, message: KnownMessage): KnownMessage {
+  const { account, root } = message;
+  const isLimited = db.first(
+    "select 1 from grants where agent = ? and account = ? and address is not null",
+    agent,
+    account,
+  );
+  if (!isLimited) return listThread(db, message, 1)[0] ?? message;
+  const named = `${SELECT} join names on message = messages.id where account = ? and root = ? and agent = ? order by names.rowid limit 1`;
+  return db.first<KnownMessage>(named, account, root, agent) ?? message;
+}
+
 export function idsOf(db: Sqlite, bridge: string, agent: string, message: KnownMessage) {
-  const [first = message] = listThread(db, message, 1);
+  const first = firstOfThread(db, agent, message);
   return { id: nameOf(db, bridge, agent, message.id).id, thread_id: nameOf(db, bridge, agent, first.id).id };
 }

@@ -20,16 +20,9 @@ export interface Notice {
 
 type NewNotice = Pick<Notice, "at" | "news" | "rule"> & Partial<Pick<Notice, "correspondent" | "reason">>;
 
-export function addNotice(db: Sqlite, { at, news, rule, correspondent = null, reason = null }: NewNotice) {
-  db.run(
-    "insert into notices values (null, ?, ?, ?, ?, ?, ?, 0)",
-    randomUUID(),
-    at,
-    news,
-    rule,
-    correspondent,
-    reason,
-  );
+export function addNotice(db: Sqlite, notice: NewNotice) {
+  const row = { uuid: randomUUID(), correspondent: null, reason: null, ...notice };
+  db.runNamed("insert into notices values (null, :uuid, :at, :news, :rule, :correspondent, :reason, 0)", row);
 }
 
 /** Oldest first. */

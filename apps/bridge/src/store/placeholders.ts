@@ -1,12 +1,13 @@
-import type { Placeholders } from "../pipeline/masker.ts";
+import type { Placeholders } from "@agentmail/reader/masker";
 import type { Sqlite } from "./sqlite.ts";
 
-/** Each mail account has its own, so that a grant for one restores nothing of another. */
-export function storedPlaceholders(db: Sqlite, account: number): Placeholders {
+/** Each mail account has its own, so that a grant for one restores nothing of another. So has each address of an agent's own. */
+export function storedPlaceholders(db: Sqlite, account: number, own?: string): Placeholders {
+  const scoped = (kind: string) => (own ? `${kind} ${own}` : kind);
   const find = (kind: string, key: string) =>
     db.first<{ number: number }>(
       "select number from placeholders where account = ? and kind = ? and key = ?",
-      ...[account, kind, key],
+      ...[account, scoped(kind), key],
     )?.number;
   return {
     numberOf(kind, key, value) {
@@ -15,14 +16,14 @@ export function storedPlaceholders(db: Sqlite, account: number): Placeholders {
       db.run(
         `insert or ignore into placeholders (account, kind, key, value, number)
           select ?1, ?2, ?3, ?4, coalesce(max(number), 0) + 1 from placeholders where account = ?1 and kind = ?2`,
-        ...[account, kind, key, value],
+        ...[account, scoped(kind), key, value],
       );
       return find(kind, key) ?? 0;
     },
     valueOf: (kind, number) =>
       db.first<{ value: string }>(
         "select value from placeholders where account = ? and kind = ? and number = ?",
-        ...[account, kind, number],
+        ...[account, scoped(kind), number],
       )?.value,
   };
 }

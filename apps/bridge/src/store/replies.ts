@@ -1,6 +1,6 @@
 // Each message that a rule has matched, and how far its reply has come.
 import { type BridgeAction, HOUR, horizon } from "@agentmail/protocol";
-import type { Outgoing } from "../sending/compose.ts";
+import type { Outgoing } from "./outgoing.ts";
 import type { Sqlite } from "./sqlite.ts";
 
 export type ReplyState =
@@ -73,7 +73,7 @@ export const dueReplies = (db: Sqlite, state: ReplyState, now: number, limit = -
 
 /** Those whose request may still come to something. */
 export const askedReplies = (db: Sqlite) =>
-  select(db, "where state in ('waiting', 'expired') and request is not null order by id");
+  select(db, "where state in ('waiting', 'expired', 'failed') and request is not null order by id");
 
 /** Newest first. */
 export const recentReplies = (db: Sqlite, limit: number, ruleName: string | null = null) =>
@@ -81,45 +81,19 @@ export const recentReplies = (db: Sqlite, limit: number, ruleName: string | null
 
 /** With a reason, it is skipped from the start. */
 export function insertMatch(db: Sqlite, match: Match, reason: string | null): void {
-  const { rule, ruleName, run, account, message, folder, sender, receivedAt } = match;
-  db.run(
+  db.runNamed(
     `insert or ignore into replies (rule, rule_name, run, account, message, folder, sender, received_at, state, reason)
-      values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    ...[
-      rule,
-      ruleName,
-      run,
-      account,
-      message,
-      folder,
-      sender,
-      receivedAt,
-      reason ? "skipped" : "queued",
-      reason,
-    ],
+     values (:rule, :ruleName, :run, :account, :message, :folder, :sender, :receivedAt, :state, :reason)`,
+    { ...match, state: reason ? "skipped" : "queued", reason },
   );
 }
 
 export function updateReply(db: Sqlite, reply: Reply, change: Partial<Progress>): void {
-  const { state, reason, countedAt, dueAt, attempts, revisions, draft, note, request } = {
-    ...reply,
-    ...change,
-  };
-  db.run(
-    `update replies set state = ?, reason = ?, counted_at = ?, due_at = ?, attempts = ?, revisions = ?, draft = ?, note = ?,
-      request = ? where id = ?`,
-    ...[
-      state,
-      reason,
-      countedAt,
-      dueAt,
-      attempts,
-      revisions,
-      draft && JSON.stringify(draft),
-      note,
-      request,
-      reply.id,
-    ],
+  const next = { ...reply, ...change };
+  db.runNamed(
+    `update replies set state = :state, reason = :reason, counted_at = :countedAt, due_at = :dueAt,
+       attempts = :attempts, revisions = :revisions, draft = :draft, note = :note, request = :request where id = :id`,
+    { ...next, draft: next.draft && JSON.stringify(next.draft) },
   );
 }
 

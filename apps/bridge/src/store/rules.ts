@@ -1,5 +1,5 @@
 // The owner's reply rules. A rule's terms never change, because a passkey has approved them.
-import type { Terms } from "../rules/terms.ts";
+import type { Terms } from "./rule-terms.ts";
 import type { Sqlite } from "./sqlite.ts";
 
 export type Halted = "stopped" | "suspended" | "ended";
@@ -29,10 +29,7 @@ export const listRules = (db: Sqlite): Rule[] =>
     )
     .map((row) => ({ ...row, terms: JSON.parse(row.terms) }));
 
-export function insertRule(
-  db: Sqlite,
-  { name, account, terms }: Pick<Rule, "name" | "account" | "terms">,
-): void {
+export function insertRule(db: Sqlite, { name, account, terms }: Pick<Rule, "name" | "account" | "terms">) {
   db.run(
     "insert into rules (name, account, terms, state) values (?, ?, ?, 'stopped')",
     name,

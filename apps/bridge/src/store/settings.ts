@@ -1,7 +1,7 @@
 // The bridge's single values.
-import type { ClassifierSettings } from "../pipeline/classifier.ts";
-import type { Invitation } from "../telegram/binding.ts";
+import type { ClassifierSettings } from "@agentmail/reader/classifier";
 import type { Sqlite } from "./sqlite.ts";
+import type { Invitation } from "./telegram-binding.ts";
 
 export interface Pairing {
   /** Where the relay is reached. */
@@ -40,6 +40,8 @@ interface Settings {
   condition: Condition;
   /** When the bridge last read its clock, to within an hour, and when that last jumped. */
   clock: { seenAt: number; jumpedAt: number | null };
+  /** By mail account, for the index, where the provider limits that by the day. */
+  downloaded: Record<number, { until: number; bytes: number }>;
   telegram_invitation: Invitation | null;
   /** A running bridge watches it. */
   revision: number;
@@ -50,10 +52,6 @@ export function readSetting<Name extends keyof Settings>(db: Sqlite, name: Name)
   return row && JSON.parse(row.value);
 }
 
-export function writeSetting<Name extends keyof Settings>(
-  db: Sqlite,
-  name: Name,
-  value: Settings[Name],
-): void {
+export function writeSetting<Name extends keyof Settings>(db: Sqlite, name: Name, value: Settings[Name]) {
   db.run("insert or replace into settings values (?, ?)", name, JSON.stringify(value));
 }

@@ -50,13 +50,13 @@ export function deleteSignIn(db: Sqlite, account: number, kind: SignInKind): voi
 }
 
 /** Where one sign-in lies. It is empty once the owner has signed in anew, or the account is removed. */
-export interface Shelf {
+export interface SignInStore {
   read(): SignIn | undefined;
-  /** In one step. Gives the result, or undefined if the shelf is empty or `changesTo` gives none. */
+  /** In one step. Gives the result, or undefined if the store is empty or `changesTo` gives none. */
   change(changesTo: (now: SignIn) => Partial<SignIn> | undefined): SignIn | undefined;
 }
 
-function shelf(read: Shelf["read"], write: (signIn: SignIn) => void): Shelf {
+function storeOver(read: SignInStore["read"], write: (signIn: SignIn) => void): SignInStore {
   return {
     read,
     change(changesTo) {
@@ -69,9 +69,9 @@ function shelf(read: Shelf["read"], write: (signIn: SignIn) => void): Shelf {
   };
 }
 
-export function storedShelf(db: Sqlite, account: number, kind: SignInKind): Shelf {
+export function storedSignIn(db: Sqlite, account: number, kind: SignInKind): SignInStore {
   const id = listSignIns(db, account).find((signIn) => signIn.kind === kind)?.id;
-  const { read, change } = shelf(
+  const { read, change } = storeOver(
     () => listSignIns(db, account).find((signIn) => signIn.id === id),
     (signIn) => saveSignIn(db, account, signIn),
   );
@@ -79,8 +79,8 @@ export function storedShelf(db: Sqlite, account: number, kind: SignInKind): Shel
 }
 
 /** For a sign-in that is tried before it is saved. It is changed in place. */
-export const unsavedShelf = (signIn: SignIn | undefined): Shelf =>
-  shelf(
+export const unsavedSignIn = (signIn: SignIn | undefined): SignInStore =>
+  storeOver(
     () => signIn && { ...signIn },
     (changed) => Object.assign(signIn ?? {}, changed),
   );

@@ -11,6 +11,8 @@ export interface Sqlite {
   all<Row>(query: string, ...values: Value[]): Row[];
   first<Row>(query: string, ...values: Value[]): Row | undefined;
   run(query: string, ...values: Value[]): { changes: number; id: number };
+  /** As `run`, with the member of that name for each `:name` in the query. */
+  runNamed(query: string, values: Record<string, Value>): void;
   /** `work` must not wait for anything. */
   transaction<Result>(work: () => Result): Result;
   /** Its commits outlast a crash of the process, but perhaps not of the machine. */
@@ -58,6 +60,10 @@ function wrap(native: Libsql.Database, isDurable: boolean): Sqlite {
     run(query, ...values) {
       const { changes, lastInsertRowid } = prepared(query).run(values);
       return { changes, id: Number(lastInsertRowid) };
+    },
+    runNamed(query, values) {
+      const named = Array.from(query.matchAll(/:(\w+)/g), ([, name = ""]) => values[name]);
+      prepared(query.replace(/:\w+/g, "?")).run(named);
     },
     transaction: (work) =>
       (native.inTransaction ? work() : native.transaction(work).immediate()) as ReturnType<typeof work>,

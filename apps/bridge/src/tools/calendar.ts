@@ -1,10 +1,16 @@
 // The calendar's tools that only read.
 import { countFitting, jsonBytes, noticeFor } from "@agentmail/mailbox";
 import { formatTime, MINUTE, quote } from "@agentmail/protocol";
-import { calendarOf, type MailAccount } from "../accounts/mail-account.ts";
-import { busyTimes, freeTimes, nextQuarter, parseHours, takesTime } from "../calendar/free-slots.ts";
-import { instantOf, invalid, localTime, parsePeriod, spanFields } from "../calendar/times.ts";
+import { calendarOf, type MailAccount } from "../core/mail-account.ts";
 import { screenEvent } from "../mail/screen-items.ts";
+import {
+  busyTimes,
+  freeTimes,
+  nextQuarter,
+  parseHours,
+  takesTime,
+} from "../providers/calendar/free-slots.ts";
+import { instantOf, invalid, localTime, parsePeriod, spanFields } from "../providers/calendar/times.ts";
 import { knownZone } from "../providers/calendar/zones.ts";
 import type { Agenda } from "../providers/calendar-provider.ts";
 import { accountFor, type Handler, withIds } from "./call.ts";
@@ -24,7 +30,7 @@ export function zoneFor(account: MailAccount, named: string | undefined): string
 const warningsOf = ({ unreadable }: Agenda) =>
   unreadable > 0
     ? [
-        `The times of ${unreadable} of the calendar's events cannot be worked out, so time that looks free may not be. Tell your user.`,
+        `The times of ${unreadable} of the calendar's events cannot be worked out, so time that looks free may not be. Tell your user (write to human).`,
       ]
     : undefined;
 
@@ -77,11 +83,9 @@ export const findFreeSlots: Handler<"find_free_slots"> = async (call, args) => {
   const rest = freeTimes(busyTimes(agenda.events, home), period, hours, length).slice(skip);
   const slots = rest.slice(0, args.limit).map(({ start, end }) => ({
     ...{ start: formatTime(start), end: formatTime(start + length), free_until: formatTime(end) },
-    ...{
-      local_start: localTime(start, zone),
-      local_end: localTime(start + length, zone),
-      local_free_until: localTime(end, zone),
-    },
+    local_start: localTime(start, zone),
+    local_end: localTime(start + length, zone),
+    local_free_until: localTime(end, zone),
   }));
   return {
     zone,

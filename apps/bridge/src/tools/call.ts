@@ -1,7 +1,12 @@
 // What every tool starts from: who calls, and what that agent may touch.
+
 import { refuse } from "@agentmail/keystore/refuse";
+import { presentHeld } from "@agentmail/mailbox";
 import {
   type ArgumentsOf,
+  forbidden,
+  type GatedBridgeTool,
+  type HandedFile,
   type LiveToolName,
   MailError,
   noBridge,
@@ -9,18 +14,22 @@ import {
   type ResultOf,
   type Toolset,
 } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
-import type { Bridge } from "../bridge.ts";
+import { openRequest, type Proposal } from "../actions/open-request.ts";
+import type { Bridge } from "../core/bridge.ts";
+import { dryRun } from "../core/bridge.ts";
+import type { MailAccount } from "../core/mail-account.ts";
+import { confine } from "../mail/confine.ts";
 import { hasFault } from "../providers/mail-provider.ts";
+import { appendAuditEntry, type Entry } from "../store/audit-log.ts";
 import { listGrants, type PinnedAgent } from "../store/grants.ts";
-import { findItem, type Item, nameItem } from "../store/items.ts";
+import { findItem, type Item, itemGone, nameItem } from "../store/items.ts";
 import { findNamed, idsOf, type KnownMessage } from "../store/messages.ts";
-import { appendRecord, type Entry } from "../store/record.ts";
 
 export interface Call {
   bridge: Bridge;
   agent: PinnedAgent;
   tool: LiveToolName;
+  uploads: HandedFile[];
   /** The one that the call turned out to be about. */
   account?: MailAccount;
 }
@@ -43,13 +52,12 @@ export function accountFor(call: Call, toolset: Toolset, id: number | undefined)
       "NOT_FOUND",
       `You have no mail account ${id}. Take an account_id from list_accounts.`,
     );
-  if (!grant.toolsets.includes(toolset)) {
-    throw new MailError(
-      "FORBIDDEN",
+  if (!grant.toolsets.includes(toolset))
+    throw forbidden(
       `You were not granted "${toolset}" in the mail account ${grant.account}. list_accounts says what you may do where.`,
     );
-  }
-  call.account = call.bridge.accounts.get(grant.account);
+  const whole = call.bridge.accounts.get(grant.account);
+  call.account = whole && grant.address ? confine(call.bridge, whole, grant.address) : whole;
   if (call.account) return call.account;
   throw new MailError("UNAVAILABLE", "The bridge is taking up a change to that mail account. Try again.", 1);
 }
@@ -79,14 +87,6 @@ export function messageFor(call: Call, toolset: Toolset, id: string, accountId?:
 export const idsFor = ({ bridge: { db, pairing }, agent }: Call, message: KnownMessage) =>
   db.transaction(() => idsOf(db, pairing.handle, agent.handle, message));
 
-export const itemGone = (kind: Item["kind"]) =>
-  new MailError(
-    "NOT_FOUND",
-    kind === "calendar"
-      ? "The calendar has no event with that id. Take an id from list_events."
-      : "Drive has no file with that id. Take an id from drive_list_files.",
-  );
-
 export function itemFor(call: Call, kind: Item["kind"], id: string, accountId?: number) {
   const item = findItem(call.bridge.db, call.agent.handle, kind, id);
   const isGranted = grantsOf(call).some(({ account }) => account === item?.account);
@@ -114,7 +114,7 @@ export function record(
   outcome: Entry["outcome"],
   detail: Entry["detail"],
 ) {
-  appendRecord(bridge.db, bridge.clock(), {
+  appendAuditEntry(bridge.db, bridge.clock(), {
     actor: agent.handle,
     account: account.address,
     action: tool,
@@ -122,9 +122,6 @@ export function record(
     detail,
   });
 }
-
-export const dryRun = () =>
-  new MailError("FORBIDDEN", "The bridge is in a dry run: it has recorded this, and done nothing.");
 
 /** Every write that needs no approval goes through here. It is on record before it begins. */
 export async function write<Result>(
@@ -143,4 +140,13 @@ export async function write<Result>(
   record(call, account, "done", detail);
   account.onChanged();
   return result;
+}
+
+/** A gated tool's first call. The preview is for the agent. */
+export async function propose<Preview>(
+  { bridge, agent }: Call,
+  tool: GatedBridgeTool,
+  { preview, ...proposal }: Proposal & { preview: Preview },
+) {
+  return presentHeld(await openRequest(bridge, agent, tool, proposal), preview);
 }

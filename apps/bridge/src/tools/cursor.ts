@@ -40,10 +40,7 @@ export const continuing = (hasMore: boolean, { until, skip, seen = [] }: Resumpt
 });
 
 /** Copies of a message have the same mark, so each mark stands for one. */
-export function unseen<Mail extends Arrival>(
-  { until, seen = [] }: Resumption,
-  found: readonly Mail[],
-): Mail[] {
+export function unseen<Mail extends Arrival>({ until, seen = [] }: Resumption, found: readonly Mail[]) {
   const marks = [...seen];
   return found.filter((mail) => {
     const at = mail.receivedAt + 1 === until ? marks.indexOf(markOf(mail)) : -1;

@@ -2,14 +2,14 @@
 import { refuse } from "@agentmail/keystore/refuse";
 import { countFitting, jsonBytes, noticeFor } from "@agentmail/mailbox";
 import { formatTime } from "@agentmail/protocol";
-import { driveOf } from "../accounts/mail-account.ts";
-import { sizeInWords } from "../gate/approved-files.ts";
-import { propose } from "../gate/propose.ts";
+import { READING_LIMITS } from "@agentmail/reader/limits";
+import { sizeInWords } from "../actions/approved-files.ts";
+import { driveOf } from "../core/mail-account.ts";
 import { screenDriveFile } from "../mail/screen-items.ts";
-import { READING_LIMITS } from "../pipeline/limits.ts";
 import type { DriveFile } from "../providers/drive-provider.ts";
+import { itemGone } from "../store/items.ts";
 import { withContent } from "./attachments.ts";
-import { accountFor, type Call, type Handler, itemFor, itemGone, withIds } from "./call.ts";
+import { accountFor, type Call, type Handler, itemFor, propose, withIds } from "./call.ts";
 import { continuing, parseCursor } from "./cursor.ts";
 
 const factsOf = (id: string, { size, modifiedAt }: DriveFile) => ({

@@ -1,24 +1,15 @@
 // The calendar's gated tools.
+
 import { previewBody } from "@agentmail/mailbox";
-import { type BridgeAction, MailError } from "@agentmail/protocol";
-import { calendarOf, type MailAccount } from "../accounts/mail-account.ts";
-import { invalid, parseSpan, spanFields, spanInWords } from "../calendar/times.ts";
-import { propose } from "../gate/propose.ts";
+import { deletionOf, ifAny, orNobody, removalOf, silenceOf } from "../actions/events.ts";
+import { calendarOf, type MailAccount } from "../core/mail-account.ts";
 import { screenEvent } from "../mail/screen-items.ts";
-import type { Removal, Span } from "../providers/calendar-provider.ts";
-import { parseRecipients, withoutRepeats } from "../sending/addresses.ts";
+import { parseRecipients, withoutRepeats } from "../platform/addresses.ts";
+import { invalid, parseSpan, spanFields, spanInWords } from "../providers/calendar/times.ts";
+import type { Span } from "../providers/calendar-provider.ts";
 import { zoneFor } from "./calendar.ts";
-import { accountFor, type Handler, itemFor, itemGone } from "./call.ts";
+import { accountFor, type Handler, itemFor, propose } from "./call.ts";
 
-const NO_SCHEDULING =
-  "This calendar's server does not say that it sends invitations or cancellations, so these people may not be told.";
-
-/** Empty where the people will be told. */
-const silenceOf = async (account: MailAccount, people: string[]) =>
-  people.length > 0 && !(await calendarOf(account).provider.check()).sendsInvitations ? NO_SCHEDULING : "";
-
-const orNobody = (people: string[]) => (people.length > 0 ? people : ["Nobody"]);
-const ifAny = (label: string, value: string): BridgeAction["fields"] => (value ? [[label, [value]]] : []);
 const timeFields = (span: Span, zone: string) => ({
   when: spanInWords(span, zone),
   zone,
@@ -65,48 +56,14 @@ export const proposeCreateEvent: Handler<"create_event"> = async (call, args) =>
     plan: { kind: "create_event", event },
     preview: {
       ...{ action: "Create an event", title: args.title, ...timeFields(span, zone) },
-      ...{
-        location: args.location ?? "",
-        description,
-        truncated,
-        invited: event.attendees.map(account.mask),
-      },
+      location: args.location ?? "",
+      description,
+      truncated,
+      invited: event.attendees.map(account.mask),
       warnings: silence ? [silence] : undefined,
     },
   });
 };
-
-function deletionOf(
-  account: MailAccount,
-  { event, told }: Removal,
-  isSeries: boolean,
-  silence: string,
-): BridgeAction {
-  const what = isSeries
-    ? "every occurrence of this event"
-    : event.seriesRef
-      ? "this one occurrence"
-      : "this event";
-  return {
-    title: `Delete ${what}?`,
-    fields: [
-      ["Calendar", [account.address]],
-      ["Title", [event.title || "(no title)"]],
-      [isSeries ? "First" : "When", [spanInWords(event.span, calendarOf(account).zone)]],
-      ...ifAny("Organizer", event.organizer ?? ""),
-      [event.response === null ? "Told of the cancellation" : "May be told that you decline", orNobody(told)],
-      ...ifAny("Note", silence),
-    ],
-    text: null,
-  };
-}
-
-async function removalOf(account: MailAccount, ref: string, gone = itemGone("calendar")): Promise<Removal> {
-  const { provider, zone } = calendarOf(account);
-  const removal = await provider.removal(ref, zone);
-  if (removal) return removal;
-  throw gone;
-}
 
 const noSeries = () =>
   invalid(
@@ -144,19 +101,3 @@ export const proposeDeleteEvent: Handler<"delete_event"> = async (call, args) =>
     },
   });
 };
-
-/** An attendee's answer gives the event a new version and voids nothing; a change to what the owner was shown does. */
-export async function deleteEvent(
-  account: MailAccount,
-  { ref, isSeries }: { ref: string; isSeries: boolean },
-  approved: BridgeAction,
-): Promise<void> {
-  const removal = await removalOf(account, ref);
-  const action = deletionOf(account, removal, isSeries, await silenceOf(account, removal.told));
-  if (JSON.stringify(action) !== JSON.stringify(approved))
-    throw new MailError(
-      "FORBIDDEN",
-      "The event has changed since the request was made, so nothing was done.",
-    );
-  await calendarOf(account).provider.remove(ref, removal.version);
-}

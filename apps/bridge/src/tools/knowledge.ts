@@ -1,9 +1,9 @@
 import { CONTENT_BYTES, countFitting, fitText, jsonBytes, requireOffset } from "@agentmail/mailbox";
-import { fitting } from "../fit.ts";
 import { allFiles, filesUnder, findFile, listKnowledge, notFound } from "../knowledge/files.ts";
 import { foldersOfTheirOwn, identityOf } from "../knowledge/identity.ts";
 import { searchFiles, showMatch } from "../knowledge/search.ts";
 import { textOf } from "../knowledge/texts.ts";
+import { fitting } from "../platform/fit.ts";
 import { accountFor, type Handler } from "./call.ts";
 import { continuing, parseCursor } from "./cursor.ts";
 

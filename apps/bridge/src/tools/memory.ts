@@ -1,9 +1,9 @@
 import { countFitting, jsonBytes, noticeFor } from "@agentmail/mailbox";
-import type { MailAccount } from "../accounts/mail-account.ts";
-import type { Bridge } from "../bridge.ts";
-import { allPatterns, type Pattern } from "../memory/lessons.ts";
-import { recallSender } from "../memory/sender-history.ts";
-import { parseRecipients } from "../sending/addresses.ts";
+import type { Bridge } from "../core/bridge.ts";
+import type { MailAccount } from "../core/mail-account.ts";
+import { allPatterns, type Pattern } from "../knowledge/memory/lessons.ts";
+import { recallSender } from "../knowledge/memory/sender-history.ts";
+import { parseRecipients } from "../platform/addresses.ts";
 import { accountFor, type Handler, idsFor } from "./call.ts";
 import { continuing, parseCursor } from "./cursor.ts";
 
@@ -23,7 +23,7 @@ export const showSenderHistory: Handler<"sender_history"> = async (call, { addre
 /** A draft may repeat a stranger's words, and no classifier saw it when it was learned. */
 async function screened({ guard }: Bridge, pattern: Pattern): Promise<Pattern> {
   if (pattern.kind === "note") return pattern;
-  const reasons = await guard.check(pattern.changes.map(({ before }) => before).join("\n"));
+  const { reasons } = await guard.check(pattern.changes.map(({ before }) => before).join("\n"));
   return reasons.length > 0 ? { ...pattern, changes: [], rewritten: true } : pattern;
 }
 

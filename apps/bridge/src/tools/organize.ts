@@ -1,67 +1,22 @@
 import { refuse } from "@agentmail/keystore/refuse";
-import { MailError, quote } from "@agentmail/protocol";
-import type { MailAccount } from "../accounts/mail-account.ts";
-import type { Bridge } from "../bridge.ts";
-import { passOver } from "../inbound/arrivals.ts";
+import { forbidden, quote } from "@agentmail/protocol";
+import type { MailAccount } from "../core/mail-account.ts";
+import { isBinned } from "../mail/bins.ts";
 import { locateAll } from "../mail/locate.ts";
+import { locateToTransfer, moveKnown, requireFolder, requireMovable } from "../mail/moving.ts";
 import { findFolder, isInside } from "../providers/folder-paths.ts";
 import { roleByName } from "../providers/imap/roles.ts";
 import type { MailFolder } from "../providers/mail-provider.ts";
-import { followRename, type KnownMessage, relocate, remember } from "../store/messages.ts";
-import { isBinned } from "./bins.ts";
+import { followRename, remember } from "../store/messages.ts";
 import { accountFor, type Call, type Handler, idsFor, messagesFor, record, write } from "./call.ts";
+import { proposeBinning } from "./trash.ts";
 
-function refuseBin(
-  call: Call,
-  account: MailAccount,
-  folders: MailFolder[],
-  path: string,
-  gatedTool: string,
-): void {
+function refuseBin(call: Call, account: MailAccount, folders: MailFolder[], path: string, gatedTool: string) {
   if (!isBinned(folders, path)) return;
   record(call, account, "refused", { folder: path });
-  throw new MailError(
-    "FORBIDDEN",
+  throw forbidden(
     `${quote(path)} is in Trash or Junk, which get emptied, so nothing was done. Use ${gatedTool}, which asks your user.`,
   );
-}
-
-export function requireFolder(folders: MailFolder[], path: string): MailFolder {
-  const found = findFolder(folders, path);
-  if (found) return found;
-  throw new MailError(
-    "NOT_FOUND",
-    `There is no folder ${quote(path)}. Take a name from list_folders, or make it with create_folder.`,
-  );
-}
-
-/** Mail programs depend on the folders with a role, and the bridge on those that it watches or indexes. */
-export function requireMovable({ watched, indexed }: MailAccount, folders: MailFolder[], path: string): void {
-  const fixed = [...folders.filter(({ role }) => role).map((folder) => folder.path), ...watched, ...indexed];
-  if (!fixed.some((other) => isInside(other, path))) return;
-  throw new MailError(
-    "FORBIDDEN",
-    `${quote(path)} has a role, or the bridge watches or indexes it, or that is so of a folder in it. It stays where it is.`,
-  );
-}
-
-async function locateToTransfer(bridge: Bridge, account: MailAccount, messages: KnownMessage[]) {
-  const located = await locateAll(bridge.db, account, messages);
-  await passOver(bridge, account, located);
-  return located;
-}
-
-/** Their ids stay. */
-export async function moveKnown(
-  bridge: Bridge,
-  account: MailAccount,
-  messages: KnownMessage[],
-  folder: string,
-): Promise<void> {
-  const moved = await account.provider.move(await locateToTransfer(bridge, account, messages), folder);
-  bridge.db.transaction(() => {
-    for (const [at, listed] of moved.entries()) relocate(bridge.db, messages[at]?.id ?? 0, listed);
-  });
 }
 
 async function destinationOf(call: Call, account: MailAccount, path: string): Promise<string> {
@@ -86,6 +41,11 @@ export const moveMessages: Handler<"move_messages"> = async (
   { message_ids, to_folder, account_id },
 ) => {
   const { account, messages } = messagesFor(call, "organize", message_ids, account_id);
+  const folders = await account.provider.folders();
+  // An agent says "Junk" or "Spam", whatever the provider calls it.
+  const { role } = findFolder(folders, to_folder) ?? { role: roleByName(to_folder) };
+  const junk = role === "junk" && folders.find((folder) => folder.role === role);
+  if (junk) return proposeBinning(call, account, messages, junk.path);
   const folder = await destinationOf(call, account, to_folder);
   await write(call, account, { messages: message_ids, folder }, () =>
     moveKnown(call.bridge, account, messages, folder),

@@ -7,14 +7,14 @@ import {
   requireOffset,
 } from "@agentmail/mailbox";
 import { formatTime, type OutsideMessage, type ShownMessage } from "@agentmail/protocol";
-import { isAway, type MailAccount } from "../accounts/mail-account.ts";
-import { findDocument } from "../index/documents.ts";
+import type { Mail } from "@agentmail/reader";
+import { isAway, type MailAccount } from "../core/mail-account.ts";
 import { loadMail } from "../mail/fetch.ts";
 import { findMessage, locate, messageGone } from "../mail/locate.ts";
 import { screenHeaders, screenMail } from "../mail/screen.ts";
-import type { Mail } from "../pipeline/mail.ts";
 import type { Listed } from "../providers/mail-provider.ts";
 import { type KnownMessage, listThread, remember } from "../store/messages.ts";
+import { findDocument } from "../store/search-index.ts";
 import { type Call, type Handler, idsFor, messageFor } from "./call.ts";
 import { continuing, parseCursor } from "./cursor.ts";
 
@@ -33,11 +33,9 @@ function present(
 ): ShownMessage {
   const described = {
     ...{ ...idsFor(call, message), ...shown, in_reply_to: null, received_at: formatTime(message.receivedAt) },
-    ...{
-      account_id: message.account,
-      folder: listed?.folder ?? message.folder,
-      read: listed?.flags.read ?? false,
-    },
+    account_id: message.account,
+    folder: listed?.folder ?? message.folder,
+    read: listed?.flags.read ?? false,
     ...{ signature_valid: true, trust: "external" as const, body: null },
   };
   if (body === null) return described;
@@ -55,7 +53,8 @@ async function fetchOrRecall(
     const listed = await locate(bridge.db, account, message);
     return { listed, mail: (await loadMail(bridge, account, listed)).mail };
   } catch (error) {
-    const { mail } = (isAway(error) && findDocument(bridge.index, account.id, message.identity)) || {};
+    const { mail } =
+      (isAway(error) && !account.own && findDocument(bridge.index, account.id, message.identity)) || {};
     if (!mail) throw error;
     return { mail: { ...mail, warnings: [...mail.warnings, FROM_INDEX] } };
   }
@@ -64,7 +63,9 @@ async function fetchOrRecall(
 export const readMessage: Handler<"read_message"> = async (call, { id, offset, detail = "text" }) => {
   const { account, message } = messageFor(call, "read", id);
   const { listed, mail } = await fetchOrRecall(call, account, message);
-  const shown: Shown = await screenMail(call.bridge, account, message, mail);
+  const shown: Shown = await screenMail(call.bridge, account, message, mail, {
+    wholeLinks: detail === "full",
+  });
   if (detail !== "text" && !shown.withheld) {
     const { headers, warnings } = await screenHeaders(call.bridge, account, message, mail);
     Object.assign(
@@ -77,11 +78,7 @@ export const readMessage: Handler<"read_message"> = async (call, { id, offset, d
   return { ...presented, notice: noticeFor([presented]) };
 };
 
-async function anchorOf(
-  { bridge: { db } }: Call,
-  account: MailAccount,
-  first: KnownMessage,
-): Promise<Listed> {
+async function anchorOf({ bridge: { db } }: Call, account: MailAccount, first: KnownMessage) {
   for (const member of [first, ...listThread(db, first, MOST_ANCHORS).filter(({ id }) => id !== first.id)]) {
     const listed = await findMessage(db, account, member);
     if (listed) return listed;

@@ -1,5 +1,5 @@
 import { CryptoError } from "@agentmail/crypto";
-import { requestIdIn } from "@agentmail/mailbox";
+import { type liveCall, requestIdIn } from "@agentmail/mailbox";
 import {
   ALL_TOOLS,
   isGatedBridgeTool,
@@ -8,8 +8,8 @@ import {
   parseToolArguments,
   quote,
 } from "@agentmail/protocol";
-import type { Bridge } from "../bridge.ts";
-import { redeem } from "../gate/redeem.ts";
+import type * as z from "zod";
+import type { Bridge } from "../core/bridge.ts";
 import { screenRemark } from "../mail/screen.ts";
 import { ProviderError } from "../providers/mail-provider.ts";
 import { providerRefusal } from "../providers/refusal.ts";
@@ -26,6 +26,7 @@ import { showLearnedPatterns, showSenderHistory } from "./memory.ts";
 import { copyMessages, createFolder, moveMessages, renameFolder, setFlags } from "./organize.ts";
 import { help, indexStatus, listAccounts, listFolders } from "./overview.ts";
 import { getThread, readMessage } from "./read.ts";
+import { redeem } from "./redeem.ts";
 import { searchMail } from "./search.ts";
 import { replyMail, sendMail } from "./send.ts";
 import { proposeTrashFolder, proposeTrashMessages } from "./trash.ts";
@@ -83,12 +84,11 @@ const isLive = (tool: string): tool is LiveToolName => Object.hasOwn(HANDLERS, t
 export async function runTool(
   bridge: Bridge,
   agent: PinnedAgent,
-  tool: string,
-  args: unknown,
-): Promise<object> {
+  { tool, args, uploads = [] }: z.output<typeof liveCall>,
+) {
   if (!isLive(tool))
     throw new MailError("NOT_FOUND", `The bridge has no tool ${quote(tool)}. Check the spelling.`);
-  const call: Call = { bridge, agent, tool };
+  const call: Call = { bridge, agent, tool, uploads };
   const handler = HANDLERS[tool] as (call: Call, args: unknown) => Promise<object>;
   try {
     const held = isGatedBridgeTool(tool) && requestIdIn(args);

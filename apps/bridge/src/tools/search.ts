@@ -1,17 +1,19 @@
 // Merges the local index, which folds accents and works offline, with the provider's search, which has every folder.
+
 import { refuse } from "@agentmail/keystore/refuse";
 import { countFitting, fold, jsonBytes, noticeFor, parseTerms, splitTerms } from "@agentmail/mailbox";
-import { type ArgumentsOf, fieldError, isNullWord, parseBefore, quote } from "@agentmail/protocol";
-import { isAway, type MailAccount } from "../accounts/mail-account.ts";
-import { type Document, foldersInIndex, searchIndex } from "../index/documents.ts";
+import { type ArgumentsOf, counted, fieldError, isNullWord, parseBefore, quote } from "@agentmail/protocol";
+import { isAway, type MailAccount } from "../core/mail-account.ts";
+import { isBinned } from "../mail/bins.ts";
 import { screenRemark } from "../mail/screen.ts";
 import { findFolder } from "../providers/folder-paths.ts";
 import type { Criteria, Listed } from "../providers/mail-provider.ts";
 import { hasFault } from "../providers/mail-provider.ts";
-import { isBinned } from "./bins.ts";
+import { type Document, foldersInIndex, searchIndex } from "../store/search-index.ts";
 import { accountFor, type Call, type Handler } from "./call.ts";
 import { afterNewest, continuing, parseCursor, unseen } from "./cursor.ts";
 import { type Found, toRows } from "./rows.ts";
+import { MOST_SCANNED, scanFolder } from "./scan.ts";
 
 /** For all folders together, so that the answer comes before the caller gives up. */
 const PROVIDER_MS = 25_000;
@@ -20,6 +22,8 @@ const MOST_SKIPPED = 2_000;
 /** From one folder or the index, copies included. */
 const MOST_FETCHED = 4_000;
 const GMAIL_SYNTAX = /(^|[\s({])(-\S|[a-z_]+:\S|OR\s|AROUND\s)|[{(]/;
+
+const PARTLY_SCANNED = `This provider cannot search for accented or non-Latin text, so outside the index only the newest ${MOST_SCANNED} messages of a folder were searched. Narrow it with "until", or add a word without accents.`;
 
 interface Hit {
   identity: string;
@@ -75,6 +79,7 @@ async function withEnough<Match extends Hit>(
 }
 
 async function searchProvider(
+  { bridge }: Call,
   account: MailAccount,
   folder: string | undefined,
   criteria: Criteria,
@@ -83,19 +88,27 @@ async function searchProvider(
   const deadline = performance.now() + PROVIDER_MS;
   const found: Listed[] = [];
   let unsearched = 0;
+  let isPartial = false;
   for (const path of folder ? [folder] : await foldersToSearch(account)) {
     const newest = async (count: number) =>
       (await account.provider.list(path, criteria, { order: "newest", offset: 0, limit: count })).messages;
+    async function scanInstead(error: unknown): Promise<Listed[]> {
+      if (!hasFault(error, "ascii_only")) throw error;
+      const scanned = await scanFolder(bridge, account, path, criteria, deadline);
+      isPartial ||= !scanned.isWhole;
+      return scanned.found;
+    }
     try {
       if (performance.now() > deadline) unsearched++;
-      else found.push(...(await withEnough(limit, newest)));
+      else found.push(...(await withEnough(limit, newest).catch(scanInstead)));
     } catch (error) {
       if (folder || !hasFault(error, "folder_missing", "refused")) throw error;
       unsearched++;
     }
   }
   const warnings =
-    unsearched > 0 ? [`${unsearched} folders could not be searched in time. Name a folder.`] : [];
+    unsearched > 0 ? [`${counted(unsearched, "folder")} could not be searched in time. Name a folder.`] : [];
+  if (isPartial) warnings.push(PARTLY_SCANNED);
   return { hits: found.map((listed): Hit => ({ ...listed, listed })), warnings };
 }
 
@@ -115,7 +128,7 @@ async function gather(
 ) {
   const { index } = call.bridge;
   const { index_only: isIndexOnly } = args;
-  const inIndex = foldersInIndex(index, account.id);
+  const inIndex = account.own ? [] : foldersInIndex(index, account.id);
   const paths = inIndex.map((indexed) => ({ path: indexed.folder }));
   const folder = args.folder && (findFolder(paths, args.folder)?.path ?? args.folder);
   const covered = inIndex.filter((indexed) => (folder ?? indexed.folder) === indexed.folder);
@@ -135,7 +148,7 @@ async function gather(
   if (isIndexOnly)
     throw refuse('That folder is not indexed, or "unread_only" is set. Leave "index_only" out.');
   try {
-    const { hits, warnings } = await searchProvider(account, folder, criteria, limit);
+    const { hits, warnings } = await searchProvider(call, account, folder, criteria, limit);
     const isGmails = GMAIL_SYNTAX.test(criteria.query ?? "") && (await account.provider.hasOwnSyntax());
     return { hits: merge([...hits, ...(isGmails ? [] : await indexHits())]), warnings, isOnline: true };
   } catch (error) {

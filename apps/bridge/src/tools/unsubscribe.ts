@@ -1,17 +1,16 @@
 import { refuse } from "@agentmail/keystore/refuse";
-import { checkDestination, OutboundError } from "@agentmail/outbound";
+import { checkDestination } from "@agentmail/outbound";
 import type { BridgeAction } from "@agentmail/protocol";
-import type { Bridge } from "../bridge.ts";
-import { propose } from "../gate/propose.ts";
+import { unsubscribeMethodOf } from "@agentmail/reader/list-headers";
+import { actionOf } from "../actions/sending/prepare.ts";
 import { locate } from "../mail/locate.ts";
-import { unsubscribeMethodOf } from "../pipeline/list-headers.ts";
-import { isPlainAddress } from "../sending/addresses.ts";
-import { actionOf } from "../sending/letters.ts";
-import { type Handler, messageFor } from "./call.ts";
+import { isPlainAddress } from "../platform/addresses.ts";
+import { type Handler, messageFor, propose } from "./call.ts";
 
 const TITLE = "Unsubscribe from this list?";
 
-const cannot = (why: string) => refuse(`${why} Tell your user, who can unsubscribe by hand.`);
+const cannot = (why: string) =>
+  refuse(`${why} Tell your user (write to human), who can unsubscribe by hand.`);
 
 /** Nothing of the list's own wording goes to the agent, so there is none to guard or mask. */
 export const proposeUnsubscribe: Handler<"unsubscribe"> = async (call, { message_id, account_id }) => {
@@ -39,13 +38,9 @@ export const proposeUnsubscribe: Handler<"unsubscribe"> = async (call, { message
       preview,
     });
   }
-  try {
-    checkDestination(method.url, outboundHosts);
-  } catch (error) {
-    throw error instanceof OutboundError
-      ? cannot(`That list's address is not called, because ${error.message}.`)
-      : error;
-  }
+  checkDestination(method.url, outboundHosts, (why) =>
+    cannot(`That list's address is not called, because ${why}.`),
+  );
   return propose(call, "unsubscribe", {
     account,
     action: {
@@ -57,11 +52,3 @@ export const proposeUnsubscribe: Handler<"unsubscribe"> = async (call, { message
     preview: { action: "Call the list's one-click address" },
   });
 };
-
-/** RFC 8058 §3.1 and §3.2: this body, no cookie or credential, and no redirect. */
-export async function unsubscribeByPost({ fetchPublic }: Bridge, url: string): Promise<number> {
-  const headers = { "content-type": "application/x-www-form-urlencoded" };
-  return (
-    await fetchPublic(url, { method: "POST", headers, body: "List-Unsubscribe=One-Click", largestBytes: 0 })
-  ).status;
-}

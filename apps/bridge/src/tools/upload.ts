@@ -1,17 +1,11 @@
 // A file goes to Drive only from the owner's registered files or from mail, and only as the bytes that were approved.
+
 import { refuse } from "@agentmail/keystore/refuse";
-import { type ArgumentsOf, fieldError, isAttachmentName, MailError } from "@agentmail/protocol";
-import { driveOf, type MailAccount } from "../accounts/mail-account.ts";
-import type { Bridge } from "../bridge.ts";
-import { digestOf, requireUnchanged, sizeInWords } from "../gate/approved-files.ts";
-import { propose } from "../gate/propose.ts";
-import { readKnowledge } from "../knowledge/files.ts";
-import { messageGone } from "../mail/locate.ts";
-import type { GivenFile } from "../pipeline/mail.ts";
-import { findKnown } from "../store/messages.ts";
-import type { FileSource, Upload } from "../store/requests.ts";
-import { openFile } from "./attachments.ts";
-import { accountFor, type Call, type Handler, messageFor } from "./call.ts";
+import { type ArgumentsOf, fieldError, isAttachmentName } from "@agentmail/protocol";
+import { digestOf, sizeInWords } from "../actions/approved-files.ts";
+import { loadSource } from "../actions/upload.ts";
+import { driveOf } from "../core/mail-account.ts";
+import { accountFor, type Call, type Handler, messageFor, propose } from "./call.ts";
 
 function sourceOf(
   call: Call,
@@ -29,38 +23,12 @@ function sourceOf(
   throw refuse('Give either "file", which your user has registered, or "message_id" and "attachment".');
 }
 
-async function load(
-  bridge: Bridge,
-  account: MailAccount,
-  source: FileSource,
-  asGiven?: string,
-): Promise<{ file: GivenFile; origin: string }> {
-  if ("registered" in source)
-    return {
-      file: await readKnowledge(
-        bridge,
-        account.id,
-        source.registered,
-        asGiven ?? account.mask(source.registered),
-      ),
-      origin: `Your registered file ${source.registered}`,
-    };
-  const message = findKnown(bridge.db, source.message);
-  if (!message) throw messageGone();
-  const { file, shown, mail } = await openFile(bridge, account, message, source.attachment);
-  if (shown.withheld) throw new MailError("FORBIDDEN", shown.warnings.join(" "));
-  return {
-    file,
-    origin: `The attachment ${file.name} of mail from ${mail.from?.address ?? "nobody"}: ${mail.subject}`,
-  };
-}
-
 export const proposeUpload: Handler<"drive_upload_file"> = async (call, args) => {
   const { account, source } = sourceOf(call, args);
   driveOf(account);
   if (args.name !== undefined && !isAttachmentName(args.name))
     throw fieldError("name", '"name" is not a plain file name. Leave out folders and control characters.');
-  const { file, origin } = await load(call.bridge, account, source, args.file);
+  const { file, origin } = await loadSource(call.bridge, account, source, args.file);
   const name = args.name === undefined ? file.name : account.restore(args.name);
   const [size, sha256] = [file.content.length, digestOf(file)];
   const shownName = args.name ?? account.mask(name);
@@ -81,12 +49,3 @@ export const proposeUpload: Handler<"drive_upload_file"> = async (call, args) =>
     preview: { action: `Put ${shownName} in Drive`, name: shownName, size },
   });
 };
-
-export async function approvedFile(
-  bridge: Bridge,
-  account: MailAccount,
-  { source, name, sha256 }: Upload,
-): Promise<GivenFile> {
-  const { file } = await load(bridge, account, source);
-  return { ...requireUnchanged(file, sha256), name };
-}

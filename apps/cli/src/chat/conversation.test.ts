@@ -23,7 +23,7 @@ async function chatWith(provider, script, overrides) {
   const toolbox = {
     instructions: "",
     list: async () => [{ name: "send_message", inputSchema: { type: "object" } }],
-    call: vi.fn(async () => '{"result":{}}'),
+    call: vi.fn(async () => ({ json: '{"result":{}}' })),
   };
   const screen = { text() {}, endText() {}, call() {}, outcome() {}, note: vi.fn() };
   const conversation = new Conversation(await openModel({ ...settings, ...overrides }), toolbox, screen);
@@ -50,6 +50,20 @@ describe.each(["anthropic", "openai", "openrouter", "compatible"])("on %s", (pro
     expect(await say("Did it go?")).toBeUndefined();
     expect(ran).toHaveBeenCalledOnce();
     expect(model.requests[2].results).toEqual([{ result: {} }]);
+  });
+
+  it("shows a picture as one, and goes on without it for a model that refuses it", async () => {
+    const script = [{ calls: [SEND] }, { status: 400 }, { text: "I cannot see it" }, { text: "Still here" }];
+    const { model, say, ran } = await chatWith(provider, script);
+    ran.mockResolvedValue({
+      json: '{"result":{}}',
+      picture: { data: "PICTUREBYTES", mediaType: "image/png" },
+    });
+    expect([await say(), await say()]).toEqual([undefined, undefined]);
+    const [, shown, without, later] = model.requests.map(({ body }) => JSON.stringify(body));
+    expect(shown).toMatch(/"(data|url|image_url)":"(data:image\/png;base64,)?PICTUREBYTES"/);
+    expect(without).toContain("The picture is not shown");
+    expect(without + later).not.toContain("PICTUREBYTES");
   });
 
   it("hangs up on a stalled reply", async () => {

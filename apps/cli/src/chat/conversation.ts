@@ -4,12 +4,13 @@ import type { Tool } from "@modelcontextprotocol/client";
 import type { ModelMessage, ToolResultPart } from "ai";
 import type { Model } from "./model.ts";
 import { modelFailure } from "./model-failure.ts";
+import { type Pictures, withPictures } from "./pictures.ts";
 import { streamReply, type ToolCall } from "./reply.ts";
 import { withRetries } from "./retry.ts";
 import { isArguments, notRun, type Outcome, runCall } from "./run-call.ts";
 import type { Screen } from "./screen.ts";
 import { systemPrompt } from "./system-prompt.ts";
-import type { Toolbox } from "./toolbox.ts";
+import type { Picture, Toolbox } from "./toolbox.ts";
 
 const CUT_SHORT = "[This turn was cut short. Only the tool calls that have results above were made.]";
 const UNDONE = new Set([
@@ -27,6 +28,8 @@ export class Conversation {
   /** What was shown of a reply that is not in the history yet. */
   #unfinishedText = "";
   readonly #undoneRequests = new Set<unknown>();
+  /** By the result that they came with. */
+  readonly #pictures = new Map<ToolResultPart, Picture | "refused">();
 
   constructor(
     private readonly model: Model,
@@ -41,6 +44,7 @@ export class Conversation {
 
   clear(): void {
     this.#history = [];
+    this.#pictures.clear();
   }
 
   /** However it ends, every call that ran stays in the history, so that the model does not make it again. */
@@ -65,7 +69,7 @@ export class Conversation {
     // Listed for each turn, because a bridge may have been granted since the last.
     const tools = await this.toolbox.list(signal);
     for (let step = 0; step < settings.maxSteps; step++) {
-      const { messages, calls } = await this.#ask(tools, signal);
+      const { messages, calls } = await this.#askWithPictures(tools, signal);
       if (messages.length === 0 && step === 0) {
         throw modelFailure(settings, "sent an empty reply. Ask again, or choose another --model.");
       }
@@ -83,8 +87,24 @@ export class Conversation {
     );
   }
 
-  #ask(tools: Tool[], signal: AbortSignal) {
-    const question = { system: systemPrompt(this.toolbox, new Date()), messages: this.#history, tools };
+  /** A model that takes no pictures refuses the whole history, and would refuse every later turn too. */
+  async #askWithPictures(tools: Tool[], signal: AbortSignal) {
+    try {
+      return await this.#ask(tools, signal, this.#pictures);
+    } catch (error) {
+      const hasPictures = [...this.#pictures.values()].some((picture) => picture !== "refused");
+      if (!hasPictures || signal.aborted || this.#unfinishedText) throw error;
+      const refused = new Map([...this.#pictures.keys()].map((part) => [part, "refused" as const]));
+      const reply = await this.#ask(tools, signal, refused);
+      for (const part of refused.keys()) this.#pictures.set(part, "refused");
+      this.screen.note("The model failed on a picture, and went on without seeing it.");
+      return reply;
+    }
+  }
+
+  #ask(tools: Tool[], signal: AbortSignal, pictures: Pictures) {
+    const messages = withPictures(this.model, this.#history, pictures);
+    const question = { system: systemPrompt(this.toolbox, new Date()), messages, tools };
     const show = (piece: string) => {
       this.#unfinishedText += piece;
       this.screen.text(piece);
@@ -98,14 +118,12 @@ export class Conversation {
   }
 
   async #answer(call: ToolCall, tools: Tool[], signal: AbortSignal): Promise<ToolResultPart> {
-    const { error, json } = signal.aborted ? notRun() : await this.#run(call, tools, signal);
+    const { error, json, picture } = signal.aborted ? notRun() : await this.#run(call, tools, signal);
     const { toolCallId, toolName } = call;
-    return {
-      type: "tool-result",
-      toolCallId,
-      toolName,
-      output: { type: error ? "error-text" : "text", value: json },
-    };
+    const output = { type: error ? "error-text" : "text", value: json } as const;
+    const part: ToolResultPart = { type: "tool-result", toolCallId, toolName, output };
+    if (picture) this.#pictures.set(part, picture);
+    return part;
   }
 
   async #run(call: ToolCall, tools: Tool[], signal: AbortSignal): Promise<Outcome> {

@@ -1,7 +1,8 @@
 // The chat in a terminal: the prompt, its commands and its keys.
 import { createInterface } from "node:readline";
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
-import { printFailure } from "../terminal.ts";
+import { io } from "../process/io.ts";
+import { printFailure } from "../terminal/print.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Screen } from "./screen.ts";
 
@@ -10,7 +11,7 @@ const HELP = "Ctrl-C stops a turn, /clear forgets the conversation, and /exit or
 const isCommand = (line: string) => /^\/\w+$/.test(line.trim());
 
 export async function converse(conversation: Conversation, screen: Screen): Promise<void> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: "> " });
+  const terminal = createInterface({ input: io.stdin, output: io.stderr, prompt: "> " });
   const lines: string[] = [];
   let turn: AbortController | undefined;
   let isClosed = false;
@@ -74,7 +75,7 @@ export async function converse(conversation: Conversation, screen: Screen): Prom
   screen.note(HELP);
   for (;;) {
     const message = await nextMessage();
-    if (message === undefined) process.stderr.write("\n");
+    if (message === undefined) io.stderr.write("\n");
     if (message === undefined || message === "/exit") break;
     if (message === "/clear") {
       conversation.clear();

@@ -1,5 +1,5 @@
 // A provider's failure in words. The libraries' errors hold whole requests, so none is ever printed.
-import { firstCharacters, MailError } from "@agentmail/protocol";
+import { firstCharacters, MailError, orElse } from "@agentmail/protocol";
 import { APICallError } from "ai";
 import { z } from "zod";
 import { PROVIDERS } from "./providers.ts";
@@ -34,11 +34,7 @@ export const stalled = (settings: ChatSettings) =>
   );
 
 function parseJson(text = ""): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return orElse(() => JSON.parse(text), undefined);
 }
 
 /** An error inside a stream arrives as the provider's plain object. */

@@ -10,6 +10,8 @@ export interface Model {
   strictTools?: false;
   /** Whether a whole reply may end without a reason in the provider's own words. */
   endsWithoutReason?: true;
+  /** Whether a tool's result can hold only text. */
+  hasTextResults?: true;
 }
 
 /** A redirect would carry the mail, and a key in `x-api-key`, to an address that nobody chose. */
@@ -44,7 +46,11 @@ export async function openModel(settings: ChatSettings): Promise<Model> {
     case "ollama":
     case "compatible": {
       const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      return { settings, client: createOpenAICompatible({ ...connection, name: provider })(model) };
+      return {
+        settings,
+        client: createOpenAICompatible({ ...connection, name: provider })(model),
+        hasTextResults: true,
+      };
     }
   }
 }

@@ -1,5 +1,7 @@
 // Asks the model again when it is busy. Tools run elsewhere, so a retry can repeat none.
+
 import { setTimeout as delay } from "node:timers/promises";
+import { backOff } from "@agentmail/protocol";
 import { APICallError } from "ai";
 import { explainFailure, isOutOfCredit, modelFailure } from "./model-failure.ts";
 import { PROVIDERS } from "./providers.ts";
@@ -31,7 +33,7 @@ export async function withRetries<Result>(
     } catch (error) {
       signal.throwIfAborted();
       if (!isBusy(error) || retry === RETRIES) throw explainFailure(settings, error);
-      const seconds = secondsAsked(error) ?? 2 ** (retry + 1);
+      const seconds = secondsAsked(error) ?? backOff(retry, 2);
       const state = `is ${error.statusCode === 429 ? "limiting requests" : "busy"} (HTTP ${error.statusCode})`;
       const wait = `${Math.ceil(seconds)} s`;
       if (seconds > LONGEST_WAIT_SECONDS) {

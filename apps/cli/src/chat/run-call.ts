@@ -2,7 +2,7 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { ToolCall } from "./reply.ts";
-import type { Toolbox } from "./toolbox.ts";
+import type { Picture, Toolbox } from "./toolbox.ts";
 
 /** Only the result's own fields are read, so nothing inside a mail can pose as an approval. */
 const summary = z.object({
@@ -16,7 +16,7 @@ const summary = z.object({
     .optional(),
 });
 
-export type Outcome = z.infer<typeof summary> & { json: string };
+export type Outcome = z.infer<typeof summary> & { json: string; picture?: Picture };
 
 function failed(code: string, message: string): Outcome {
   const error = { code, message };
@@ -40,8 +40,8 @@ export async function runCall(
     return failed("VALIDATION_ERROR", "The arguments are not a JSON object, so the call was not run.");
   }
   try {
-    const json = await toolbox.call(toolName, input, signal);
-    return { ...summary.safeParse(JSON.parse(json)).data, json };
+    const answer = await toolbox.call(toolName, input, signal);
+    return { ...summary.safeParse(JSON.parse(answer.json)).data, ...answer };
   } catch {
     const cause = signal.aborted ? "The user stopped this call." : "No answer came from the relay.";
     const doubt = " It may have taken effect: check, for mail with get_sent, before repeating it.";

@@ -1,7 +1,8 @@
 // What the chat shows: the model's words on standard output, and all else on standard error.
 import { styleText } from "node:util";
 import { firstCharacters } from "@agentmail/protocol";
-import { printable, printPiece } from "../terminal.ts";
+import { io } from "../process/io.ts";
+import { printable, printPiece } from "../terminal/print.ts";
 import type { ToolCall } from "./reply.ts";
 import { isArguments, type Outcome } from "./run-call.ts";
 
@@ -45,10 +46,10 @@ export class Screen {
   /** In a colour, which the model's words cannot have. */
   note(line: string, colour: "cyan" | "yellow" = "cyan"): void {
     this.endText();
-    const { stderr } = process;
+    const { stderr } = io;
     const text = printable(line);
     stderr.write(
-      `${stderr.isTTY && stderr.hasColors() ? styleText(colour, text, { stream: stderr }) : text}\n`,
+      `${stderr.isTTY && stderr.hasColors?.() ? styleText(colour, text, { stream: stderr }) : text}\n`,
     );
   }
 

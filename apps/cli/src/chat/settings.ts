@@ -1,7 +1,8 @@
 // Which model is asked, where, and with which key. It opens no connection.
-import { isLoopbackUrl } from "@agentmail/bridge/loopback";
+
 import { refuse } from "@agentmail/keystore/refuse";
-import { parseCount } from "../numbers.ts";
+import { isLoopbackUrl } from "@agentmail/protocol";
+import { parseCount } from "../input/numbers.ts";
 import { PROVIDER_NAMES, PROVIDERS, type ProviderName } from "./providers.ts";
 
 const MOST_STEPS = 200;

@@ -9,22 +9,32 @@ import {
   StreamableHTTPClientTransport,
   type Tool,
 } from "@modelcontextprotocol/client";
-import type { RelayAccess } from "../relay-client.ts";
-import { request } from "../relay-request.ts";
+import type { RelayAccess } from "../relay/access.ts";
+import { request } from "../relay/request.ts";
 
 /** Past the longest silence of a tool: a wait reports progress, and a bridge has its own limit. */
-const PATIENCE_MS = (LIMITS.silentWaitSeconds + LIMITS.bridgeCallSeconds) * 1000;
+const TIMEOUT_MS = (LIMITS.silentWaitSeconds + LIMITS.bridgeCallSeconds) * 1000;
+
+export interface Picture {
+  /** In base64. */
+  data: string;
+  mediaType: string;
+}
 
 export interface Toolbox {
   address: string;
   instructions: string;
   list(signal: AbortSignal): Promise<Tool[]>;
-  /** Gives the result's JSON. It throws only if no answer came. */
-  call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<string>;
+  /** Gives the result's JSON, and any picture beside it. It throws only if no answer came. */
+  call(
+    name: string,
+    args: Record<string, unknown>,
+    signal: AbortSignal,
+  ): Promise<{ json: string; picture?: Picture }>;
   close(): Promise<void>;
 }
 
-/** Left alone, the client notices a broken answer only when its patience ends. It ignores a second answer. */
+/** Left alone, the client notices a broken answer only at its time-out. It ignores a second answer. */
 class RelayTransport extends StreamableHTTPClientTransport {
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     if (!isJSONRPCRequest(message)) return super.send(message, options);
@@ -81,9 +91,13 @@ export async function openToolbox(access: RelayAccess): Promise<Toolbox> {
     },
     async call(name, args, signal) {
       // Asking for progress is what lets a wait last longer than a minute.
-      const patience = { signal, timeout: PATIENCE_MS, resetTimeoutOnProgress: true, onprogress() {} };
-      const { content } = await client.callTool({ name, arguments: args }, patience);
-      return content.map((block) => (block.type === "text" ? block.text : "")).join("");
+      const options = { signal, timeout: TIMEOUT_MS, resetTimeoutOnProgress: true, onprogress() {} };
+      const { content } = await client.callTool({ name, arguments: args }, options);
+      const image = content.find((block) => block.type === "image");
+      return {
+        json: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
+        picture: image && { data: image.data, mediaType: image.mimeType },
+      };
     },
     close: () => client.close(),
   };

@@ -123,3 +123,8 @@ it("turns any JSON into any other, however it is laid out", () => {
 it("refuses a long line of YAML that is all errors, and names the line", () => {
   expect(() => revise("file", `a: 1\n${"]".repeat(120_000)}`, yaml, add)).toThrow("not valid YAML (line 2)");
 });
+
+it("reads plain JSON without the slower parser, which cannot follow this much nesting", () => {
+  const text = `{"kept":1,"deep":${"[".repeat(50_000)}${"]".repeat(50_000)}}`;
+  expect(json.parse(text).kept).toBe(1);
+});

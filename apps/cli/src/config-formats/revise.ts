@@ -47,12 +47,7 @@ export function settingsIn(
 }
 
 /** The text with a change made to its settings. It is read back, and refused unless it says just what it should. */
-export function revise(
-  path: string,
-  text: string,
-  format: Format,
-  change: (settings: Table) => void,
-): string {
+export function revise(path: string, text: string, format: Format, change: (settings: Table) => void) {
   const before = settingsIn(path, text, format);
   const after = settingsIn(path, text, format, change);
   if (isDeepStrictEqual(before, after)) return text;

@@ -8,7 +8,7 @@ import { withLock } from "@agentmail/keystore/with-lock";
 import { createFile, replaceFile, syncFolder } from "@agentmail/protocol/durable-file";
 import { type Difference, differences } from "../config-formats/format.ts";
 import { revise } from "../config-formats/revise.ts";
-import { excludeFromGit } from "../files/git.ts";
+import { excludeFromGit } from "./git.ts";
 import type { FilePlan } from "./plan.ts";
 
 export interface Outcome {

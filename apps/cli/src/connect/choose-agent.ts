@@ -1,4 +1,5 @@
 // Which agent a client is connected as: one that is known here, one whose key is given, or a new one.
+import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, isAbsolute } from "node:path";
 import { text } from "node:stream/consumers";
@@ -12,17 +13,29 @@ import {
   refuseStrayKeys,
 } from "@agentmail/keystore/profile";
 import { refuse } from "@agentmail/keystore/refuse";
-import { isHandle, MailError, type NewAgentResponse, parseNewHandle } from "@agentmail/protocol";
-import { callTool } from "../call-tool.ts";
-import { profileAt, readPlaces } from "../profiles/places.ts";
+import {
+  apiKeyFrom,
+  forbidden,
+  isHandle,
+  MailError,
+  type NewAgentResponse,
+  ONLY_OWNER_ADDS_AGENTS,
+  parseNewHandle,
+  unauthorized,
+} from "@agentmail/protocol";
+import { io } from "../process/io.ts";
 import {
   accessWithKey,
   configuredUrl,
   operatorAccess,
   profileAccess,
   type RelayAccess,
-} from "../relay-client.ts";
-import { request } from "../relay-request.ts";
+} from "../relay/access.ts";
+import { callTool } from "../relay/call-tool.ts";
+import { confirmInBrowser } from "../relay/confirm.ts";
+import { request } from "../relay/request.ts";
+import { canAsk } from "../terminal/print.ts";
+import { profileAt, readPlaces } from "./places.ts";
 
 const MOST_NUMBERED_HANDLES = 20;
 
@@ -81,8 +94,7 @@ async function confirmed(profile: Profile): Promise<Profile> {
   }
   await callTool(await profileAccess(profile), "whois", {}).catch((error) => {
     if (!(error instanceof MailError && error.code === "UNAUTHORIZED")) throw error;
-    throw new MailError(
-      "UNAUTHORIZED",
+    throw unauthorized(
       `The relay no longer takes the key in the profile ${profileName(profile.folder)}. Give a new key for ${profile.address} with --key-stdin, or make another agent with --handle.`,
     );
   });
@@ -98,6 +110,22 @@ function handlesFor(place: string): string[] {
     .replace(/^-|-$/g, "");
   const first = isHandle(stem) ? stem : `${stem && `${stem}-`}project`;
   return Array.from({ length: MOST_NUMBERED_HANDLES }, (_, at) => (at === 0 ? first : `${first}-${at + 1}`));
+}
+
+async function addWithPasskey(access: RelayAccess, handle: string, account: string | undefined) {
+  if (!canAsk())
+    throw forbidden(
+      "That account is supervised, so a new agent takes its owner's passkey. Run this in a terminal, or make the agent in the dashboard and give its key with --key-stdin.",
+    );
+  const key = apiKeyFrom(randomBytes(32));
+  const { address } = await confirmInBrowser({
+    publicUrl: access.publicUrl,
+    secret: key,
+    asked: { kind: "agent", handle, hint: key.slice(-4) },
+    account,
+    use: () => callTool({ ...access, credential: key }, "whois", {}),
+  });
+  return { address, key };
 }
 
 function newAgent(access: RelayAccess, place: string, options: AgentOptions): Choice {
@@ -124,11 +152,10 @@ function newAgent(access: RelayAccess, place: string, options: AgentOptions): Ch
           return profileFor(made.address, made.api_key);
         } catch (error) {
           if (!(error instanceof MailError)) throw error;
-          if (error.code === "FORBIDDEN")
-            throw new MailError(
-              error.code,
-              `${error.message} To connect an agent from the dashboard, give its key with --key-stdin.`,
-            );
+          if (error.message === ONLY_OWNER_ADDS_AGENTS) {
+            const { address, key } = await addWithPasskey(access, handle, options.account);
+            return profileFor(address, key);
+          }
           if (options.handle || error.code !== "HANDLE_TAKEN") throw error;
         }
       }
@@ -141,7 +168,7 @@ async function choose(place: string, options: AgentOptions): Promise<Choice> {
   const known = await knownProfile(place, options);
   if (options.keyStdin) {
     return {
-      profile: await profileOfKey((await text(process.stdin)).trim(), "Standard input", options, known),
+      profile: await profileOfKey((await text(io.stdin)).trim(), "Standard input", options, known),
     };
   }
   const exported = process.env.AGENTMAIL_API_KEY?.trim();

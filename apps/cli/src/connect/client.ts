@@ -34,6 +34,8 @@ export interface Client {
   title: string;
   /** Whether it has settings for one project. */
   hasProjects: boolean;
+  /** What it takes from the main checkout in a linked worktree, in place of the worktree's own. */
+  shares?: "servers" | "hooks";
   servers(project: string | undefined): { path: string; format: Format; section: string[] };
   /** Absent if its file takes only programs to start. */
   remote?(url: string, headers: Record<string, string>): Table;

@@ -1,5 +1,5 @@
-import type { ClientName } from "../client-names.ts";
 import type { Client } from "./client.ts";
+import type { ClientName } from "./client-names.ts";
 import { claudeCode } from "./clients/claude-code.ts";
 import { claudeDesktop } from "./clients/claude-desktop.ts";
 import { codex } from "./clients/codex.ts";

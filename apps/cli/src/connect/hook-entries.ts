@@ -1,8 +1,9 @@
 // Most clients list hooks under `hooks.EVENT`, either directly or in groups that each have their own `hooks`.
 import { quote as quoteForSh } from "shlex";
 import { isTable, type Table } from "../config-formats/format.ts";
+import { json } from "../config-formats/json.ts";
 import { listAt, tableAt, valueAt } from "../config-formats/revise.ts";
-import type { Launch } from "./client.ts";
+import type { FileEdit, Launch } from "./client.ts";
 
 export const onWindows = process.platform === "win32";
 
@@ -26,10 +27,13 @@ interface Placement {
   profileFolder: string;
   /** Absent to remove it. */
   entry: Table | undefined;
+  /** What the file must say its version is, if it says none. */
+  version?: number;
 }
 
 /** An earlier entry is replaced where it stands, because some clients record trust by position. */
-export function placeHook(settings: Table, { event, grouped, profileFolder, entry }: Placement): void {
+function placeHook(settings: Table, { event, grouped, profileFolder, entry, version }: Placement): void {
+  if (entry && version) settings.version ??= version;
   if (!entry && !Array.isArray(valueAt(settings, "hooks", event))) return;
   const hooks = tableAt(settings, "hooks");
   const outer = listAt(hooks, event);
@@ -44,4 +48,8 @@ export function placeHook(settings: Table, { event, grouped, profileFolder, entr
     return;
   }
   if (entry) outer.push(grouped ? { hooks: [entry] } : entry);
+}
+
+export function hookEdit(path: string, placement: Placement): FileEdit {
+  return { path, format: json, change: (settings) => placeHook(settings, placement) };
 }

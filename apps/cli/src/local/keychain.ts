@@ -7,11 +7,12 @@ const IDLE_MS = 15 * MINUTE;
 const LOCKOUT_MS = LIMITS.lockoutMinutes * MINUTE;
 
 /** For keys that open with no word from the model. */
-function unattended(open: () => Promise<Keyring>): Keychain {
-  let keyring: Keyring | undefined;
+function unattended(keys: LocalKeys, open: () => Promise<Keyring>): Keychain {
+  let held: { revision: string; keyring: Keyring } | undefined;
   const use = async () => {
-    keyring ??= await open();
-    return keyring;
+    const revision = keys.revision();
+    if (held?.revision !== revision) held = { revision, keyring: await open() };
+    return held.keyring;
   };
   const status = async () => ({ locked: !(await use()), autoLockAt: null });
   return { custody: "local", use, peek: use, status, unlock: status };
@@ -19,10 +20,11 @@ function unattended(open: () => Promise<Keyring>): Keychain {
 
 /** For keys that wait for `unlock_keychain`, with the relay's own limits. */
 function lockable(keys: LocalKeys, clock: Clock): Keychain {
-  let open: { keyring: Keyring; until: number } | undefined;
+  let open: { revision: string; keyring: Keyring; until: number } | undefined;
   let attempts = { count: 0, until: 0 };
   const current = () => {
-    if (open && !isUnexpired(open.until, clock(), IDLE_MS)) open = undefined;
+    if (open && (!isUnexpired(open.until, clock(), IDLE_MS) || open.revision !== keys.revision()))
+      open = undefined;
     return open;
   };
   const status = async () => ({ locked: !current(), autoLockAt: current()?.until ?? null });
@@ -42,7 +44,7 @@ function lockable(keys: LocalKeys, clock: Clock): Keychain {
         throw new MailError("RATE_LIMITED", message, secondsUntil(attempts.until, clock()));
       }
       attempts = { count: count + 1, until: clock() + LOCKOUT_MS };
-      open = { keyring: await keys.open(passphrase), until: clock() + IDLE_MS };
+      open = { revision: keys.revision(), keyring: await keys.open(passphrase), until: clock() + IDLE_MS };
       attempts = { count: 0, until: 0 };
       return status();
     },
@@ -51,6 +53,6 @@ function lockable(keys: LocalKeys, clock: Clock): Keychain {
 
 /** `passphrase` is the way to get one from the user, where there is a way. */
 export function localKeychain(keys: LocalKeys, clock: Clock, passphrase?: () => Promise<string>): Keychain {
-  if (keys.guardedBy !== "passphrase") return unattended(() => keys.open());
-  return passphrase ? unattended(async () => keys.open(await passphrase())) : lockable(keys, clock);
+  if (keys.protectedBy !== "passphrase") return unattended(keys, () => keys.open());
+  return passphrase ? unattended(keys, async () => keys.open(await passphrase())) : lockable(keys, clock);
 }

@@ -1,27 +1,23 @@
 // How the command is told passphrases, and what is to guard new keys. Never by an argument, which others can list.
 import { hasSystemKeyring, type Protection } from "@agentmail/keystore";
 import { refuse } from "@agentmail/keystore/refuse";
-import { canAsk } from "../terminal.ts";
+import { canAsk } from "../terminal/print.ts";
 
 export interface ProtectionOptions {
   keyFile?: string;
   passphrase?: boolean;
 }
 
-export const GUARD_NAMES: Record<Protection["kind"], string> = {
+export const PROTECTION_NAMES: Record<Protection["kind"], string> = {
   system: "the system keyring",
   passphrase: "a passphrase",
   key_file: "a key file",
 };
 
 const prompt = async (message: string) =>
-  (await import("../prompts.ts")).askSecret(message, "No passphrase was given.");
+  (await import("../terminal/prompts.ts")).askSecret(message, "No passphrase was given.");
 
-export async function askPassphrase(
-  variable: string,
-  message: string,
-  { isNew = false } = {},
-): Promise<string> {
+export async function askPassphrase(variable: string, message: string, { isNew = false } = {}) {
   const given = process.env[variable];
   if (given) return given;
   if (!canAsk()) throw refuse(`There is no terminal to ask for a passphrase. Set ${variable}.`);

@@ -1,9 +1,13 @@
 // The MCP server of an agent whose keys are on this machine.
 import { setTimeout as delay } from "node:timers/promises";
-import { callTool, type Mailbox, type Patience, toMailError } from "@agentmail/mailbox";
-import { LIMITS, type ToolReply } from "@agentmail/protocol";
-import { toolResult, toolServer } from "@agentmail/relay/tool-server";
-import { printFailure } from "../terminal.ts";
+import type { Profile } from "@agentmail/keystore/profile";
+import { callTool, type Mailbox, RELAY_CAN_READ, toMailError, type WaitOptions } from "@agentmail/mailbox";
+import { LIMITS, SERVER_INSTRUCTIONS, type ToolReply } from "@agentmail/protocol";
+import { SERVER_INFO, toolResult, toolServer } from "@agentmail/relay/tool-server";
+import { Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { printFailure } from "../terminal/print.ts";
+import { localMailbox } from "./mailbox.ts";
 
 const PROGRESS_SECONDS = 20;
 const LISTING_MS = 5_000;
@@ -18,9 +22,9 @@ function toolsOf(openMailbox: () => Promise<Mailbox>) {
     });
     return opening;
   }
-  const call = (name: string, args: unknown, patience: Patience): Promise<ToolReply> =>
+  const call = (name: string, args: unknown, waitOptions: WaitOptions): Promise<ToolReply> =>
     open().then(
-      (mailbox) => callTool(mailbox, name, args, patience),
+      (mailbox) => callTool(mailbox, name, args, waitOptions),
       (error) => ({ error: toMailError(error, (fault) => printFailure(fault, false)).toJSON() }),
     );
   /** While the relay is away, the list has only the tools that every agent has. */
@@ -36,21 +40,36 @@ function toolsOf(openMailbox: () => Promise<Mailbox>) {
 export function localToolServers(openMailbox: () => Promise<Mailbox>) {
   const { call, findGrant } = toolsOf(openMailbox);
   return () =>
-    toolServer(async ({ params }, { mcpReq: { signal, notify, _meta } }) => {
-      const progressToken = _meta?.progressToken;
-      let progress = 0;
-      function report(): void {
-        if (progressToken === undefined) return;
-        progress += PROGRESS_SECONDS;
-        notify({ method: "notifications/progress", params: { progressToken, progress } }).catch(() => {});
-      }
-      const timer = setInterval(report, PROGRESS_SECONDS * 1000);
-      const longestSeconds =
-        progressToken === undefined ? LIMITS.silentWaitSeconds : LIMITS.longestWaitSeconds;
-      return toolResult(
-        await call(params.name, params.arguments, { longestSeconds, signal }).finally(() =>
-          clearInterval(timer),
-        ),
-      );
-    }, findGrant);
+    toolServer(
+      async ({ params }, { mcpReq: { signal, notify, _meta } }) => {
+        const progressToken = _meta?.progressToken;
+        let progress = 0;
+        function report(): void {
+          if (progressToken === undefined) return;
+          progress += PROGRESS_SECONDS;
+          notify({ method: "notifications/progress", params: { progressToken, progress } }).catch(() => {});
+        }
+        const timer = setInterval(report, PROGRESS_SECONDS * 1000);
+        const longestSeconds =
+          progressToken === undefined ? LIMITS.silentWaitSeconds : LIMITS.longestWaitSeconds;
+        return toolResult(
+          await call(params.name, params.arguments, { longestSeconds, signal }).finally(() =>
+            clearInterval(timer),
+          ),
+        );
+      },
+      findGrant,
+      { instructions: `${SERVER_INSTRUCTIONS} ${RELAY_CAN_READ}` },
+    );
 }
+
+function serve(makeServer: () => Server): void {
+  const server = serveStdio(makeServer);
+  process.stdin.once("end", () => void server.close());
+}
+
+export const serveOnStdio = (profile: Profile) =>
+  serve(localToolServers(() => localMailbox(profile, "by tool")));
+
+/** In a checkout that has no agent. A server that refused to start would be reported as broken in every session. */
+export const serveNoTools = () => serve(() => new Server(SERVER_INFO));

@@ -4,8 +4,8 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { refuse } from "@agentmail/keystore/refuse";
 import { makeFolder, replaceFile } from "@agentmail/protocol/durable-file";
-import { ASSETS } from "../assets.ts";
-import { printResult } from "../terminal.ts";
+import { ASSETS } from "../process/assets.ts";
+import { printResult } from "../terminal/print.ts";
 import { launchd, type Service, systemd } from "./units.ts";
 
 const MANAGERS = { systemd, launchd };

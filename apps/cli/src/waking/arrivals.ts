@@ -1,9 +1,9 @@
 // One wait of any length, made of the relay's short ones. It outlasts restarts and lost connections.
+
 import { setTimeout as delay } from "node:timers/promises";
-import { withDeadline } from "@agentmail/bridge/deadline";
-import { MailError, type ToolResult } from "@agentmail/protocol";
-import { callTool } from "../call-tool.ts";
-import type { RelayAccess } from "../relay-client.ts";
+import { backOff, MailError, type ToolResult, withDeadline } from "@agentmail/protocol";
+import type { RelayAccess } from "../relay/access.ts";
+import { callTool } from "../relay/call-tool.ts";
 
 const CALL_SECONDS = 45;
 const ANSWER_GRACE_MS = 15_000;
@@ -15,7 +15,15 @@ type Row = ToolResult<"wait_for_mail">["messages"][number];
 /** Nothing that a sender could word, because it may go straight into a model's prompt. */
 export type Arrival = Pick<Row, "id" | "from" | "thread_id" | "received_at" | "trust"> & {
   expects_reply: boolean;
+  /** Only for a task. */
+  task?: Pick<TaskChange, "state" | "holder">;
 };
+
+export type TaskChange = Omit<ToolResult<"wait_for_mail">["tasks"][number], "next">;
+
+export type Decision = Omit<ToolResult<"wait_for_mail">["approvals"][number], "next">;
+
+export type Undelivered = NonNullable<ToolResult<"wait_for_mail">["undelivered"]>[number];
 
 export interface Wait {
   from?: string;
@@ -23,6 +31,8 @@ export interface Wait {
   after?: string;
   /** Skips what was read since `after`. */
   unreadOnly?: boolean;
+  /** Only what is new to the agent, whose own next wait still gets the changes of its tasks. */
+  peek?: boolean;
   /** As `Date.now()` gives it. The relay is asked once even if this has passed. */
   deadline: number;
   signal?: AbortSignal;
@@ -33,14 +43,26 @@ export interface Wait {
 
 export interface Arrivals {
   messages: Arrival[];
+  tasks: TaskChange[];
+  approvals: Decision[];
+  undelivered?: Undelivered[];
   cursor: string;
   has_more: boolean;
 }
 
-function metadataOf({ id, from, thread_id, received_at, trust, expects_reply }: Row): Arrival {
+export const hasAny = ({
+  messages,
+  tasks,
+  approvals,
+  undelivered = [],
+}: Omit<Arrivals, "cursor" | "has_more">) =>
+  messages.length + tasks.length + approvals.length + undelivered.length > 0;
+
+function metadataOf({ id, from, thread_id, received_at, trust, expects_reply, task }: Row): Arrival {
   // An address on the internet is any text that its owner likes.
   const sender = trust === "external" ? null : from;
-  return { id, from: sender, thread_id, received_at, trust, expects_reply: expects_reply === true };
+  const mail = { id, from: sender, thread_id, received_at, trust, expects_reply: expects_reply === true };
+  return task ? { ...mail, task: { state: task.state, holder: task.holder } } : mail;
 }
 
 async function ask(
@@ -49,7 +71,7 @@ async function ask(
   after: string | undefined,
 ): Promise<ToolResult<"wait_for_mail">> {
   const seconds = Math.max(0, Math.min(CALL_SECONDS, Math.ceil((wait.deadline - Date.now()) / 1000)));
-  const args = { timeout_seconds: seconds, from: wait.from, thread_id: wait.thread, after };
+  const args = { timeout_seconds: seconds, from: wait.from, thread_id: wait.thread, after, peek: wait.peek };
   return withDeadline(seconds * 1000 + ANSWER_GRACE_MS, wait.signal, (signal) =>
     callTool(access, "wait_for_mail", args, signal),
   );
@@ -58,7 +80,7 @@ async function ask(
 const mayPass = (error: unknown): error is MailError =>
   error instanceof MailError && (error.code === "UNAVAILABLE" || error.code === "RATE_LIMITED");
 
-/** With no messages when the time is up. If the relay could not be asked at the end, that is thrown. */
+/** With nothing when the time is up. If the relay could not be asked at the end, that is thrown. */
 export async function awaitArrivals(access: RelayAccess, wait: Wait): Promise<Arrivals> {
   const { deadline, signal } = wait;
   const pause = (ms: number) =>
@@ -68,24 +90,32 @@ export async function awaitArrivals(access: RelayAccess, wait: Wait): Promise<Ar
     signal?.throwIfAborted();
     const askedAt = Date.now();
     try {
-      const { messages: rows, approvals, cursor, has_more, refusing_since } = await ask(access, wait, after);
+      const answer = await ask(access, wait, after);
+      const { messages: rows, cursor, has_more, refusing_since, undelivered } = answer;
+      const tasks = answer.tasks.map(({ next: _, ...change }) => change);
       const messages = rows.filter((row) => !(unreadOnly && row.read)).map(metadataOf);
       const isAlerted = refusing_since !== undefined && wait.onRefusal?.(refusing_since);
-      if (messages.length > 0 || isAlerted || (!has_more && Date.now() >= deadline))
-        return { messages, cursor, has_more };
+      // Whoever waits for one sender's or one thread's mail would take a decision for that mail.
+      const approvals =
+        wait.from || wait.thread ? [] : answer.approvals.map(({ next: _, ...decision }) => decision);
+      if (
+        hasAny({ messages, tasks, approvals, undelivered }) ||
+        isAlerted ||
+        (!has_more && Date.now() >= deadline)
+      )
+        return { messages, tasks, approvals, undelivered, cursor, has_more };
       failures = 0;
       if (after !== undefined) after = cursor;
       // Without a cursor, a decision that the agent has not taken up would end every wait at once.
-      else if (approvals.length > 0) [after, unreadOnly] = [cursor, true];
+      else if (answer.approvals.length > 0) [after, unreadOnly] = [cursor, true];
       // A relay that is shutting down answers at once.
       if (rows.length === 0) await pause(askedAt + SHORTEST_PAUSE_MS - Date.now());
     } catch (error) {
       signal?.throwIfAborted();
       if (!mayPass(error) || Date.now() >= deadline) throw error;
       if (failures === 0) wait.onOutage?.(error);
-      const backOff =
-        Math.min(SHORTEST_PAUSE_MS * 2 ** failures++, LONGEST_PAUSE_MS) * (1 + Math.random() / 4);
-      await pause(Math.max(backOff, (error.retryAfter ?? 0) * 1000));
+      const rest = backOff(failures++, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS) * (1 + Math.random() / 4);
+      await pause(Math.max(rest, (error.retryAfter ?? 0) * 1000));
     }
   }
 }

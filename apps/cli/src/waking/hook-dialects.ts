@@ -1,11 +1,12 @@
 // How each client's hook says that there is mail. A failure always exits with 1, which none takes as a wake-up.
 import { MailError } from "@agentmail/protocol";
 import spawn from "cross-spawn";
-import type { HookName } from "../client-names.ts";
 import type { Table } from "../config-formats/format.ts";
-import { printAside, printJson } from "../terminal.ts";
+import type { HookName } from "../connect/client-names.ts";
+import { io } from "../process/io.ts";
+import { printAside, printJson } from "../terminal/print.ts";
 
-const CLIENT_PATIENCE_MS = 60_000;
+const CLIENT_TIMEOUT_MS = 60_000;
 
 interface Dialect {
   /** Whether this run has nothing to do, given the event on standard input. */
@@ -23,20 +24,20 @@ function runClient(command: string, ...args: string[]): Promise<void> {
       reject(
         new MailError("UNAVAILABLE", `${command} ${args[0]} failed (${cause}), so the agent was not woken.`),
       );
-    spawn(command, args, { stdio: "ignore", timeout: CLIENT_PATIENCE_MS })
+    spawn(command, args, { stdio: "ignore", timeout: CLIENT_TIMEOUT_MS })
       .on("error", (error: NodeJS.ErrnoException) => fail(error.code))
       .on("exit", (status, signal) => (status === 0 ? resolve() : fail(signal ?? `exit status ${status}`)));
   });
 }
 
 /** Fails if the client has gone, which a hook cannot tell from its parent when a shell stands between them. */
-function written(stream: NodeJS.WriteStream): Promise<void> {
+function written(stream: NodeJS.WritableStream): Promise<void> {
   return new Promise((resolve, reject) => stream.write("", (error) => (error ? reject(error) : resolve())));
 }
 
 function answer(fields: Table): Promise<void> {
   printJson(fields);
-  return written(process.stdout);
+  return written(io.stdout);
 }
 
 export const DIALECTS: Record<HookName, Dialect> = {
@@ -51,8 +52,8 @@ export const DIALECTS: Record<HookName, Dialect> = {
     conversation: () => process.env.CLAUDE_PID,
     async announce(notice) {
       printAside(notice);
-      await written(process.stderr);
-      process.exitCode = 2;
+      await written(io.stderr);
+      io.status = 2;
     },
   },
   codex: {

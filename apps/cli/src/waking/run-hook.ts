@@ -2,41 +2,38 @@ import { text } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { makePrivateFolder } from "@agentmail/keystore/own-files";
 import { MailError, MINUTE } from "@agentmail/protocol";
-import { type HookName, isWokenWhenIdle } from "../client-names.ts";
 import { isTable, type Table } from "../config-formats/format.ts";
-import type { RelayAccess } from "../relay-client.ts";
-import { printFailure } from "../terminal.ts";
+import { type HookName, isWokenWhenIdle } from "../connect/client-names.ts";
+import { io } from "../process/io.ts";
+import type { RelayAccess } from "../relay/access.ts";
+import { printFailure } from "../terminal/print.ts";
 import { announcerFor, stateFolderOf } from "./announcer.ts";
 import { DIALECTS } from "./hook-dialects.ts";
 import { noticeOf } from "./notice.ts";
 import { joinQueue } from "./queue.ts";
 
-const EVENT_PATIENCE_MS = 2_000;
+const EVENT_TIMEOUT_MS = 2_000;
 
 /** What the client says on standard input. Someone who tries the hook by hand may say nothing. */
 async function readEvent(): Promise<Table> {
-  if (process.stdin.isTTY) return {};
+  if (io.stdin.isTTY) return {};
   try {
-    const said = await Promise.race([text(process.stdin), delay(EVENT_PATIENCE_MS, "", { ref: false })]);
+    const said = await Promise.race([text(io.stdin), delay(EVENT_TIMEOUT_MS, "", { ref: false })]);
     const event: unknown = JSON.parse(said.trim());
     return isTable(event) ? event : {};
   } catch {
     return {};
   } finally {
-    process.stdin.destroy();
+    io.stdin.destroy();
   }
 }
 
-export async function runHook(
-  name: HookName,
-  access: RelayAccess,
-  seconds: number | undefined,
-): Promise<void> {
+export async function runHook(name: HookName, access: RelayAccess, seconds: number | undefined) {
   const dialect = DIALECTS[name];
   const event = await readEvent();
   if (dialect.skips?.(event)) return;
-  const patience = seconds ?? (isWokenWhenIdle(name) ? Number.POSITIVE_INFINITY : 0);
-  const deadline = Date.now() + patience * 1000;
+  const waitSeconds = seconds ?? (isWokenWhenIdle(name) ? Number.POSITIVE_INFINITY : 0);
+  const deadline = Date.now() + waitSeconds * 1000;
   // OpenClaw starts its hook once, and not again after a turn.
   const isResident = name === "openclaw";
 
@@ -44,7 +41,8 @@ export async function runHook(
   const announcer = announcerFor(access);
   const conversation =
     dialect.conversation?.() ?? event.session_id ?? event.conversation_id ?? event.sessionId ?? "";
-  const queue = patience > 0 ? await joinQueue(stateFolderOf(access), `${name} ${conversation}`) : undefined;
+  const queue =
+    waitSeconds > 0 ? await joinQueue(stateFolderOf(access), `${name} ${conversation}`) : undefined;
 
   /** Whether the hook's work is done. */
   async function watch(signal: AbortSignal): Promise<boolean> {

@@ -1,11 +1,16 @@
-import type { ActivityEntry } from "@agentmail/protocol";
+import { type ActivityEntry, HUMAN } from "@agentmail/protocol";
 
-/** `$peers` and `$target` are filled in from the entry. */
+/** `$peers`, `$target` and `$name` are filled in from the entry. An older entry may have no name. */
 const PHRASES: Record<string, string> = {
   "message.send": "Message sent to $peers",
   "message.test": "Test message sent",
   "message.bridge": "Outside mail delivered",
+  "message.receive": "Message received from $peers",
+  "message.fail": "Message did not reach $peers",
   "message.read": "Message read",
+  "message.unread": "Message marked unread",
+  "message.keep": "Message marked to keep",
+  "message.unkeep": "Message no longer kept",
   "message.reject": "Message failed its check",
   "message.delete": "Message deleted",
   "message.expire": "Message expired",
@@ -25,7 +30,7 @@ const PHRASES: Record<string, string> = {
   "agent.policy_new_contacts": "Set to need approval for new contacts",
   "agent.policy_always": "Set to need approval for all mail",
   "agent.pairing_code": "Pairing code made for $target",
-  "agent.release": "Loop brake released",
+  "agent.release": "Loop brake on mail to $peers released",
   "agent.create": "Agent created",
   "agent.edit": "Profile changed",
   "agent.pause": "Agent paused",
@@ -34,24 +39,31 @@ const PHRASES: Record<string, string> = {
   "agent.unlist": "Taken out of the directory",
   "agent.accept_anyone": "Set to accept mail from anyone",
   "agent.accept_contacts": "Set to accept mail from contacts only",
+  "agent.accept_remote_anyone": "Opened to every relay",
+  "agent.accept_remote_contacts": "Closed to relays that were not added",
+  "agent.isolate": "Closed to your other agents",
+  "agent.rejoin": "Opened to your other agents",
   "agent.set_limits": "Limits changed",
   "agent.rotate_keys": "Key pair rotated",
   "agent.restart_keys": "Started over with new keys",
   "agent.change_passphrase": "Passphrase changed",
   "agent.delete": "Agent deleted",
-  "api_key.create": "API key created",
-  "api_key.revoke": "API key revoked",
-  "oauth.grant": "App allowed",
-  "oauth.connect": "App connected",
-  "oauth.revoke": "App revoked",
-  "oauth.reuse": "App revoked, because one of its tokens was used twice",
+  "api_key.create": "API key $name created",
+  "api_key.rotate": "API key $name rotated",
+  "api_key.revoke": "API key $name revoked",
+  "token.create": "Account token $name created",
+  "token.revoke": "Account token $name revoked",
+  "oauth.grant": "App $name allowed",
+  "oauth.connect": "App $name connected",
+  "oauth.revoke": "App $name revoked",
+  "oauth.reuse": "App $name revoked, because one of its tokens was used twice",
   "webhook.save": "Webhook saved",
   "webhook.rotate": "Webhook's secret replaced",
   "webhook.test": "Webhook tested",
   "webhook.retry": "Webhook delivery retried",
   "webhook.disable": "Webhook turned off by its receiver",
   "webhook.delete": "Webhook removed",
-  "key.pin": "Key of $peers pinned",
+  "key.pin": "Key of $peers pinned automatically",
   "key.accept": "Changed key of $peers accepted",
   "keychain.attempt": "Passphrase tried",
   "keychain.unlock": "Keys unlocked",
@@ -60,55 +72,74 @@ const PHRASES: Record<string, string> = {
   "contact.remove": "Contact $peers removed",
   "contact.block": "Sender $peers blocked",
   "contact.unblock": "Sender $peers unblocked",
+  "peer.block": "Relay $target blocked",
+  "peer.unblock": "Relay $target unblocked",
+  "peer.trust": "Present keys of the relay $target trusted",
+  "peer.rotate_key": "This relay's signing key rotated",
   "alias.save": "Alias $target set to $peers",
   "alias.delete": "Alias $target deleted",
-  "bridge.pair": "Bridge $target paired",
-  "bridge.revoke": "Bridge $target revoked",
-  "bridge.grant": "Real mail granted through $target",
-  "bridge.withdraw": "Real mail through $target withdrawn",
-  "bridge.vouch": "Passkeys vouched for to $target",
+  "bridge.pair": "Bridge $name paired",
+  "bridge.revoke": "Bridge $name revoked",
+  "bridge.grant": "Real mail granted through $name",
+  "bridge.withdraw": "Real mail through $name withdrawn",
+  "bridge.vouch": "Passkeys vouched for to $name",
   "account.create": "Account created",
   "account.suspend": "Account suspended",
   "account.restore": "Account restored",
   "account.set_limit": "Limit on agents changed",
   "account.rename": "Account renamed",
-  "oversight.suspend": "Account $target suspended",
-  "oversight.restore": "Account $target restored",
-  "oversight.set_limit": "Limit on the agents of $target changed",
+  "account.export": "Mail exported",
+  "account.export_part": "Mail exported, with some left out",
+  "oversight.suspend": "Account $name suspended",
+  "oversight.restore": "Account $name restored",
+  "oversight.delete": "Account $name deleted",
+  "oversight.link": "Sign-in link made for $name",
+  "oversight.set_limit": "Limit on the agents of $name changed",
   "oversight.set_agent_limits": "Limits of $peers changed",
   "session.start": "Signed in by $target",
   "session.link": "Sign-in link made",
   "session.end": "Signed out",
   "session.end_others": "Other browsers signed out",
-  "passkey.add": "Passkey added",
-  "passkey.remove": "Passkey removed",
+  "passkey.add": "Passkey $name added",
+  "passkey.remove": "Passkey $name removed",
   "passkey.recovery_codes": "Recovery codes made",
   "recovery.start": "New passkey asked for",
   "recovery.cancel": "Recovery cancelled",
   "recovery.finish": "Recovery ended by a new passkey",
   "push.add": "Notifications turned on in a browser",
   "push.remove": "Notifications ended in a browser",
-  "identity.link": "Identity linked",
-  "identity.unlink": "Identity unlinked",
-  "invitation.create": "Invitation made",
-  "invitation.accept": "Invitation accepted",
-  "invitation.revoke": "Invitation withdrawn",
+  "identity.link": "Identity $name linked",
+  "identity.unlink": "Identity $name unlinked",
+  "invitation.create": "Invitation $name made",
+  "invitation.accept": "Invitation $name accepted",
+  "invitation.revoke": "Invitation $name withdrawn",
 };
 
-export function describeAction({ action, handle, peers, target }: ActivityEntry): string {
-  if (action === "key.pin" && peers[0] === handle) return "Own key pinned";
+function nameOf({ action, target, target_name, key_hint }: ActivityEntry): string {
+  const name = target_name && `“${target_name}”`;
+  if (action.startsWith("oversight.")) return name ?? "(name erased)";
+  if (action.startsWith("bridge.")) return name ?? target ?? "";
+  return [name, key_hint && `(…${key_hint})`].filter(Boolean).join(" ");
+}
+
+export function describeAction(entry: ActivityEntry): string {
+  const { action, handle, peers, target } = entry;
+  if (action === "key.pin" && peers[0] === handle) return "Own key pinned automatically";
   if (action === "approval.pending" && !handle) return "Approval asked by a bridge or its reply rule";
   // Whom a bridge would write to is sealed.
   if (action === "approval.pending" && peers.length === 0) return "Approval asked for real mail";
   const phrase = PHRASES[action] ?? action;
-  return phrase.replace(/\$(peers|target)/g, (_, name) =>
-    name === "peers" ? peers.join(", ") : (target ?? ""),
+  if (handle === HUMAN && action.startsWith("webhook.")) return `${phrase}, for all agents`;
+  const values = { peers: peers.join(", "), target, name: nameOf(entry) };
+  return phrase.replace(/ \$(peers|target|name)/g, (_, key: keyof typeof values) =>
+    values[key] ? ` ${values[key]}` : "",
   );
 }
 
 export function describeActor({ actor: { kind, name } }: ActivityEntry): string {
   if (kind === "app") return name ? `the app “${name}”` : "an app";
   if (kind === "key") return name ? `the API key “${name}”` : "an API key";
+  if (kind === "token") return name ? `the account token “${name}”` : "an account token";
   if (kind === "bridge") return "a bridge";
   if (kind === "account") return name ?? "a deleted account";
   return kind === "admin" ? "the operator" : `the ${kind}`;

@@ -1,13 +1,18 @@
 import type { AgentSummary } from "@agentmail/protocol";
 import { Bot, Plus, SearchX } from "lucide-react";
-import { useState } from "react";
 import { Link } from "wouter";
-import { useNamedList } from "../api/queries.ts";
-import { agentPath } from "../api/request.ts";
-import { SearchBox, WORTH_SEARCHING } from "../ui/choices.tsx";
-import { Avatar, Badge, More, Page } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { useDebounced } from "../ui/use-debounced.ts";
+import { agentPath } from "../api/index.ts";
+import {
+  Avatar,
+  Badge,
+  Empty,
+  LinkButton,
+  Page,
+  Rows,
+  SearchBox,
+  useSearchedList,
+  WORTH_SEARCHING,
+} from "../ui/index.ts";
 import { AgentBadges, LastSeen } from "./status.tsx";
 import { Usage } from "./usage.tsx";
 
@@ -33,48 +38,34 @@ function AgentRow({ agent }: { agent: AgentSummary }) {
   );
 }
 
+const NO_AGENTS = (
+  <Empty icon={Bot} title="No agents yet">
+    <p>Make one, paste one line into Claude Code, Cursor or any MCP client, and it has mail.</p>
+    <LinkButton href="/new" tone="primary">
+      Make your first agent
+    </LinkButton>
+  </Empty>
+);
+
 export function AgentListPage() {
-  const [text, setText] = useState("");
-  const query = useDebounced(text.trim());
-  const list = useNamedList<AgentSummary>("/agents", { query, live: true });
-  const searchable =
-    text !== "" || query !== "" || list.isPlaceholderData || (list.data?.length ?? 0) > WORTH_SEARCHING;
+  const { list, onText, isSearching } = useSearchedList<AgentSummary>("/agents", { live: true });
+  const searchable = isSearching || list.isPlaceholderData || (list.data?.length ?? 0) > WORTH_SEARCHING;
   return (
     <Page
       title="Agents"
       description="Each has an address, a mailbox and keys of its own."
       action={
-        <Link href="/new" className="button primary">
+        <LinkButton href="/new" tone="primary">
           <Plus />
           New agent
-        </Link>
+        </LinkButton>
       }
     >
-      {searchable && <SearchBox label="Search agents" onText={setText} />}
+      {searchable && <SearchBox label="Search agents" onText={onText} />}
       <div className="card flush">
-        <Loaded query={list}>
-          {(agents) => {
-            if (agents.length > 0) {
-              return (
-                <ul className="rows">
-                  {agents.map((agent) => (
-                    <AgentRow key={agent.handle} agent={agent} />
-                  ))}
-                </ul>
-              );
-            }
-            if (searchable) return <Empty icon={SearchX} title="No agent matches" />;
-            return (
-              <Empty icon={Bot} title="No agents yet">
-                <p>Make one, paste one line into Claude Code, Cursor or any MCP client, and it has mail.</p>
-                <Link href="/new" className="button primary">
-                  Make your first agent
-                </Link>
-              </Empty>
-            );
-          }}
-        </Loaded>
-        <More query={list} />
+        <Rows query={list} empty={searchable ? <Empty icon={SearchX} title="No agent matches" /> : NO_AGENTS}>
+          {(agent) => <AgentRow key={agent.handle} agent={agent} />}
+        </Rows>
       </div>
     </Page>
   );

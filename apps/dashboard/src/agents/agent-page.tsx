@@ -1,8 +1,7 @@
-import type { AgentDetail } from "@agentmail/protocol";
+import { type AgentDetail, HUMAN } from "@agentmail/protocol";
 import { Bot } from "lucide-react";
 import { Link, Redirect } from "wouter";
-import { useAccountQuery } from "../api/queries.ts";
-import { agentPath, codeOf } from "../api/request.ts";
+import { agentPath, codeOf, useAccountQuery } from "../api/index.ts";
 import { ContactsTab } from "../contacts/contacts-tab.tsx";
 import { ApiKeysCard } from "../keys/api-keys-card.tsx";
 import { KeyPairCard } from "../keys/key-pair-card.tsx";
@@ -11,9 +10,7 @@ import { PassphraseCard } from "../keys/passphrase-card.tsx";
 import { ComposeButton } from "../mail/compose.tsx";
 import { MailTab } from "../mail/mail-tab.tsx";
 import { ConnectedAppsCard } from "../oauth/connected-apps-card.tsx";
-import { CopyButton } from "../ui/copy.tsx";
-import { Avatar, DocumentTitle, Page } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Avatar, CopyButton, Count, DocumentTitle, Empty, Loaded, Page } from "../ui/index.ts";
 import { WebhookTab } from "../webhooks/webhook-tab.tsx";
 import { AgentSettingsTab } from "./agent-settings-tab.tsx";
 import { LoopNotice } from "./loop-notice.tsx";
@@ -49,6 +46,7 @@ export type AgentRoute = { handle: string; tab?: string; thread?: string };
 
 export function AgentPage({ handle, tab = "inbox", thread }: AgentRoute) {
   const query = useAccountQuery<AgentDetail>(agentPath(handle), { live: true });
+  if (handle === HUMAN) return <Redirect to="/inbox" replace />;
   if (!Object.hasOwn(TABS, tab)) return <Redirect to={agentPath(handle)} replace />;
   if (codeOf(query.error) === "NOT_FOUND") {
     return (
@@ -97,12 +95,7 @@ export function AgentPage({ handle, tab = "inbox", thread }: AgentRoute) {
             aria-current={name === tab ? "page" : undefined}
           >
             {label}
-            {name === "inbox" && agent && agent.unread > 0 && (
-              <span className="count">
-                {agent.unread > 99 ? "99+" : agent.unread}
-                <span className="unseen"> unread</span>
-              </span>
-            )}
+            {name === "inbox" && <Count of={agent?.unread} what="unread" />}
           </Link>
         ))}
       </nav>

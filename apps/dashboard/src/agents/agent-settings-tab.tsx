@@ -1,14 +1,18 @@
 import type { AgentDetail } from "@agentmail/protocol";
 import { navigate } from "wouter/use-browser-location";
-import { queryClient, refresh } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
+import { account, agentPath, queryClient, refresh } from "../api/index.ts";
 import { PolicyCard } from "../approvals/policy-choice.tsx";
 import { closeKeys } from "../keys-worker/client.ts";
-import { Switch } from "../ui/choices.tsx";
-import { ConfirmHandle, requireHandle } from "../ui/confirm-handle.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import { Field, Form, type Values } from "../ui/form.tsx";
-import { Card } from "../ui/page.tsx";
+import {
+  Card,
+  ConfirmHandle,
+  Field,
+  Form,
+  FormButton,
+  requireHandle,
+  Switch,
+  type Values,
+} from "../ui/index.ts";
 import { switchAgent } from "./switch-agent.ts";
 import { Usage } from "./usage.tsx";
 
@@ -63,7 +67,6 @@ export function AgentSettingsTab({ agent }: { agent: AgentDetail }) {
         action={
           <FormButton
             label="Delete agent"
-            button={{ tone: "danger" }}
             title={`Delete ${agent.address}?`}
             submit="Delete for good"
             tone="danger"

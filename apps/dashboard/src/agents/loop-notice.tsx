@@ -1,9 +1,6 @@
 import type { AgentSummary } from "@agentmail/protocol";
-import { refresh } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { Notice } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { account, agentPath, refresh } from "../api/index.ts";
+import { ActionButton, Notice, Time } from "../ui/index.ts";
 
 export function LoopNotice({ agent: { handle, loop } }: { agent: AgentSummary }) {
   if (!loop) return null;

@@ -1,20 +1,16 @@
 import type { Custody, HandleCheck, IssuedApiKey, Pairing, SendPolicy } from "@agentmail/protocol";
 import { useQuery } from "@tanstack/react-query";
-import { ArrowRight } from "lucide-react";
-import { useState } from "react";
-import { Link } from "wouter";
-import { account, agentPath, withQuery } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
+import { useEffect, useRef, useState } from "react";
+import { account, useSession, withQuery } from "../api/index.ts";
 import { PolicyChoice } from "../approvals/policy-choice.tsx";
-import { Connect } from "../keys/connect.tsx";
-import { Pair, usePairedFingerprint } from "../keys/pair.tsx";
+import { apiKeySecret } from "../keys/connect.tsx";
+import { pairingSecret } from "../keys/pair.tsx";
 import { NewPassphraseFields, newPassphraseIn } from "../keys/passphrase-fields.tsx";
 import { inWorker, openKeys } from "../keys-worker/client.ts";
-import { Choice } from "../ui/choices.tsx";
-import { Field, Form, type Values } from "../ui/form.tsx";
-import { Page } from "../ui/page.tsx";
-import { Loaded } from "../ui/states.tsx";
-import { useDebounced } from "../ui/use-debounced.ts";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import type { Secret } from "../secrets/secret-dialog.tsx";
+import { Choice, Field, Form, Loaded, Page, useDebounced, type Values } from "../ui/index.ts";
+import { PairingPage, ReadyPage } from "./agent-made.tsx";
 
 const CUSTODY = [
   {
@@ -71,31 +67,38 @@ function HandleField({ suggestion }: { suggestion: string }) {
   );
 }
 
-function NewAgentForm({
-  suggestion,
-  onMade,
-}: {
-  suggestion: string;
-  onMade(made: IssuedApiKey | Pairing): void;
-}) {
+type Made = IssuedApiKey | Pairing;
+
+/** `show` gives the dialog for what was made, unless it has found a place on the page. */
+function NewAgentForm({ suggestion, show }: { suggestion: string; show(made: Made): Secret | null }) {
   const [custody, setCustody] = useState<Custody>("server");
   const [send_policy, setPolicy] = useState<SendPolicy>("free");
   async function create(values: Values): Promise<void> {
     const order = { handle: values.handle ?? "", display_name: values.display_name, send_policy };
-    if (custody === "local") return onMade(await account("POST", "/pairings", order));
-    if (custody === "server") return onMade(await account("POST", "/agents", order));
-    const passphrase = newPassphraseIn(values);
-    const key = await inWorker("createAgent", order, passphrase);
-    onMade(key);
+    if (custody === "local") {
+      const risk = "A pairing code may have been made, but has not reached you.";
+      const remedy = "Create the agent again later, which replaces that code.";
+      await requestSecret({ path: "/pairings", body: order, risk, remedy, show });
+      return;
+    }
+    const passphrase = custody === "passphrase" ? newPassphraseIn(values) : undefined;
+    const keys = passphrase && (await inWorker("firstKeys", order.handle, passphrase));
+    const { handle } = await requestSecret({
+      path: "/agents",
+      body: { ...order, keys },
+      risk: `The agent “${order.handle}” may have been made, but its API key has not reached you.`,
+      remedy: "If it appears under Agents, open its Keys and rotate “default” to get a key.",
+      show,
+    });
     // If this fails, the inbox asks for the passphrase.
-    await openKeys(key.handle, passphrase).catch(() => {});
+    if (passphrase) await openKeys(handle, passphrase).catch(() => {});
   }
   return (
     <Form submit="Create agent" onSubmit={create}>
       <HandleField suggestion={suggestion} />
       <Field name="display_name" label="Display name" placeholder="Optional, such as Code reviewer" />
       <Choice
-        legend="What guards its keys"
+        legend="Who holds its keys"
         look="cards"
         options={CUSTODY}
         value={custody}
@@ -107,53 +110,31 @@ function NewAgentForm({
   );
 }
 
-function InboxLink({ handle }: { handle: string }) {
-  return (
-    <div className="actions">
-      <Link href={agentPath(handle)} className="button">
-        Open its inbox
-        <ArrowRight />
-      </Link>
-    </div>
-  );
-}
-
-function PairingPage({ pairing }: { pairing: Pairing }) {
-  const { fingerprint } = usePairedFingerprint(pairing);
-  return (
-    <Page
-      title={`Pair ${pairing.handle}@${useSession().domain}`}
-      description="The agent exists once a machine has made its keys."
-    >
-      <div className="card narrow stack">
-        <Pair pairing={pairing} />
-        {fingerprint && <InboxLink handle={pairing.handle} />}
-      </div>
-    </Page>
-  );
-}
-
 export function NewAgentPage() {
   const suggestion = useHandleCheck();
   const { domain } = useSession();
-  const [key, setKey] = useState<IssuedApiKey | Pairing | null>(null);
-  if (key && "code" in key) return <PairingPage pairing={key} />;
-  if (key) {
-    return (
-      <Page title={`${key.handle}@${domain} is ready`} description="Give it to a client, and it has mail.">
-        <div className="card narrow stack">
-          <Connect issued={key} />
-          <InboxLink handle={key.handle} />
-        </div>
-      </Page>
-    );
+  const [made, setMade] = useState<Made | null>(null);
+  const isOpen = useRef(false);
+  useEffect(() => {
+    isOpen.current = true;
+    return () => {
+      isOpen.current = false;
+    };
+  }, []);
+
+  function show(reply: Made): Secret | null {
+    const address = `${reply.handle}@${domain}`;
+    if (!isOpen.current)
+      return "code" in reply ? pairingSecret(reply, address) : apiKeySecret(reply, address);
+    setMade(reply);
+    return null;
   }
+
+  if (made) return "code" in made ? <PairingPage pairing={made} /> : <ReadyPage issued={made} />;
   return (
     <Page title="New agent" description="An address and a mailbox, ready in one click.">
       <div className="card narrow">
-        <Loaded query={suggestion}>
-          {({ handle }) => <NewAgentForm suggestion={handle} onMade={setKey} />}
-        </Loaded>
+        <Loaded query={suggestion}>{({ handle }) => <NewAgentForm suggestion={handle} show={show} />}</Loaded>
       </div>
     </Page>
   );

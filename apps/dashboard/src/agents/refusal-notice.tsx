@@ -1,6 +1,5 @@
 import type { AgentSummary } from "@agentmail/protocol";
-import { Notice } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Notice, Time } from "../ui/index.ts";
 
 export function RefusalNotice({ agent: { refusing } }: { agent: AgentSummary }) {
   if (!refusing) return null;

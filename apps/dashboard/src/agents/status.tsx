@@ -1,7 +1,6 @@
 import type { AgentSummary } from "@agentmail/protocol";
 import { Laptop, Lock, LockOpen, MailX, Pause, Repeat, ShieldCheck } from "lucide-react";
-import { Badge } from "../ui/page.tsx";
-import { Time } from "../ui/time.tsx";
+import { Badge, When } from "../ui/index.ts";
 
 /** `unlocked` is absent where it is not known. */
 export function AgentBadges({ agent, unlocked }: { agent: AgentSummary; unlocked?: boolean }) {
@@ -32,11 +31,6 @@ export function AgentBadges({ agent, unlocked }: { agent: AgentSummary; unlocked
   );
 }
 
-export function LastSeen({ agent }: { agent: AgentSummary }) {
-  if (!agent.last_seen_at) return <span>Not connected yet</span>;
-  return (
-    <span>
-      Seen <Time value={agent.last_seen_at} />
-    </span>
-  );
-}
+export const LastSeen = ({ agent }: { agent: AgentSummary }) => (
+  <When label="Seen" value={agent.last_seen_at} never="Not connected yet" />
+);

@@ -1,5 +1,4 @@
-import { refresh } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
+import { account, agentPath, refresh } from "../api/index.ts";
 
 export async function switchAgent(handle: string, change: object): Promise<void> {
   await account("PATCH", agentPath(handle), change);

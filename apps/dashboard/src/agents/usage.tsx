@@ -1,6 +1,6 @@
 import { type AgentUsage, LIMITS } from "@agentmail/protocol";
 import { useId } from "react";
-import { formatBytes } from "../ui/format.ts";
+import { formatBytes } from "../ui/index.ts";
 
 function Gauge({ label, text, used, limit }: { label: string; text: string; used: number; limit: number }) {
   const id = useId();

@@ -1,26 +1,27 @@
 import type { PasskeyCheck } from "@agentmail/protocol";
 import { passkeyCheck } from "./request.ts";
+import { createStore } from "./store.ts";
 
 const RECOVERY = "recovery";
 
-function inStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
+export function inStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
   try {
     return use(sessionStorage);
   } catch {
-    // Storage is blocked, so a recovery has to be finished without a reload.
+    // Storage is blocked, so a recovery or a sign-up has to be finished without a reload.
     return undefined;
   }
 }
 
-let recovering = false;
+const recovering = createStore(false);
 
 /** Whether the proof in hand is a recovery's, and not a passkey's. */
-export const isRecovering = () => recovering;
+export const useIsRecovering = recovering.use;
 
 /** A check's proof stays in memory. A recovery's outlasts a reload, because its code is spent. */
 export function keepProof({ passkey_check, recovery }: PasskeyCheck): void {
   passkeyCheck.proof = passkey_check ?? recovery ?? "";
-  recovering = Boolean(recovery);
+  recovering.set(Boolean(recovery));
   inStorage((storage) => (recovery ? storage.setItem(RECOVERY, recovery) : storage.removeItem(RECOVERY)));
 }
 

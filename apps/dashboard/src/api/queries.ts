@@ -23,9 +23,20 @@ export function useAccountQuery<Reply>(path: string, { live = false } = {}) {
   });
 }
 
+/** A list that the relay gives whole. */
+export function useItems<Item>(path: string, { live = false } = {}) {
+  return useQuery({
+    queryKey: [path],
+    queryFn: () => account<{ items: Item[] }>("GET", path),
+    select: ({ items }) => items,
+    refetchInterval: live && LIVE_MS,
+  });
+}
+
 /** A list by name, with the pages that have been asked for joined. */
-export function useNamedList<Item>(path: string, { query = "", live = false } = {}) {
+export function useNamedList<Item>(path: string, { query = "", live = false, enabled = true } = {}) {
   return useInfiniteQuery({
+    enabled,
     queryKey: [path, query],
     queryFn: ({ pageParam }) => account<NamedPage<Item>>("GET", withQuery(path, { query, after: pageParam })),
     initialPageParam: "",

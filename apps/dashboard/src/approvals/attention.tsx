@@ -1,13 +1,11 @@
 // What an owner has to hear of on every page.
+
 import type { Attention } from "@agentmail/protocol";
-import { Cable, Reply, ShieldAlert, ShieldQuestion } from "lucide-react";
-import { Link, useLocation } from "wouter";
-import { refresh, useAccountQuery } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { counted } from "../ui/format.ts";
-import { Notice } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { Cable, Globe, Reply, ShieldAlert, ShieldQuestion } from "lucide-react";
+import { useLocation } from "wouter";
+import { account, refresh, useAccountQuery } from "../api/index.ts";
+import { InboxNotices } from "../inbox/inbox-notices.tsx";
+import { ActionButton, counted, LinkButton, Notice, Time } from "../ui/index.ts";
 import { describeUnseen } from "./notice-words.ts";
 
 /** One caller keeps it `live` for all. */
@@ -17,28 +15,19 @@ export const useAttention = ({ live = false } = {}) =>
 export function AttentionNotices() {
   const {
     pending = 0,
+    failed_requests = 0,
     recovery_at,
     silent_bridges = 0,
     lapsed_sign_ins = 0,
     unseen_notices = 0,
+    contact_requests = 0,
     newest_notice,
-  } = useAttention({ live: true }) ?? {};
+    ...inbox
+  }: Partial<Attention> = useAttention({ live: true }) ?? {};
   const [path] = useLocation();
-  const review = (
-    <Link href="/approvals" className="button">
-      Review
-    </Link>
-  );
-  const bridges = (
-    <Link href="/bridges" className="button">
-      See bridges
-    </Link>
-  );
-  const notices = (
-    <Link href="/approvals" className="button">
-      See notices
-    </Link>
-  );
+  const review = <LinkButton href="/approvals">Review</LinkButton>;
+  const bridges = <LinkButton href="/bridges">See bridges</LinkButton>;
+  const notices = <LinkButton href="/approvals">See notices</LinkButton>;
   const cancel = (
     <ActionButton action={() => account("DELETE", "/recovery").then(refresh)}>Cancel it</ActionButton>
   );
@@ -55,6 +44,19 @@ export function AttentionNotices() {
           {counted(pending, "request waits", "requests wait")} for your approval.
         </Notice>
       )}
+      {failed_requests > 0 && !path.startsWith("/approvals") && (
+        <Notice tone="warning" icon={ShieldAlert} action={review}>
+          {counted(failed_requests, "request that you approved has", "requests that you approved have")} not
+          gone through.
+        </Notice>
+      )}
+      {contact_requests > 0 && path !== "/approvals" && (
+        <Notice icon={Globe} action={<LinkButton href="/approvals">See who</LinkButton>}>
+          {counted(contact_requests, "agent on another relay asks", "agents on other relays ask")} to write to
+          yours.
+        </Notice>
+      )}
+      <InboxNotices {...inbox} />
       {newest_notice && path !== "/approvals" && (
         <Notice tone={newest_notice.news === "replied" ? "info" : "warning"} icon={Reply} action={notices}>
           {describeUnseen(newest_notice, unseen_notices)}

@@ -1,13 +1,16 @@
 // The parts of a request's page that differ where a bridge would act.
-import { type ApprovalDetail, type BridgeDeed, isOwnRequest } from "@agentmail/protocol";
+
+import { type ApprovalDetail, type BridgeActionName, isOwnRequest } from "@agentmail/protocol";
 import { Globe } from "lucide-react";
 import { Link } from "wouter";
 import { namesOf, useBridges } from "../bridges/use-bridges.ts";
-import { Notice } from "../ui/states.tsx";
-import { ASKERS, bridgeOutcome, DEEDS } from "./bridge-words.ts";
+import { reveal } from "../mail/reveal.ts";
+import { Notice } from "../ui/index.ts";
+import { ACTION_WORDS, ASKERS, bridgeOutcome } from "./bridge-words.ts";
+import { OutlineFields } from "./outline-fields.tsx";
 import { StateBadge } from "./state-badge.tsx";
 
-export type BridgeRequest = ApprovalDetail & { tool: BridgeDeed; bridge: string };
+export type BridgeRequest = ApprovalDetail & { tool: BridgeActionName; bridge: string };
 
 export const isForBridge = (request: ApprovalDetail): request is BridgeRequest => request.bridge !== null;
 
@@ -16,7 +19,7 @@ export function BridgeName({ handle }: { handle: string }) {
 }
 
 export function RealAccountNotice({ request: { agent, tool, bridge } }: { request: BridgeRequest }) {
-  const { realm, wish, place } = DEEDS[tool];
+  const { realm, wish, place } = ACTION_WORDS[tool];
   const name = (
     <>
       “<BridgeName handle={bridge} />”
@@ -74,15 +77,15 @@ export function BridgePasskeys({ request }: { request: BridgeRequest }) {
 }
 
 export function BridgeOutcome({ request }: { request: BridgeRequest }) {
-  const { agent, tool, bridge, status, failure, refused_recipients } = request;
-  const { name, place } = DEEDS[tool];
+  const { agent, tool, bridge, status, failure, renewal, outline } = request;
+  const { name, place } = ACTION_WORDS[tool];
   const log = tool === "rule_reply" || tool === "start_rule" ? "rules log" : "log";
   return (
     <>
       <p role="status">
-        <StateBadge {...request} /> {bridgeOutcome(tool, status, refused_recipients)} {failure}
+        <StateBadge {...request} /> {bridgeOutcome(tool, request)} {failure && reveal(failure)}
       </p>
-      {(status === "failed" || status === "unknown") && (
+      {((status === "failed" && !renewal) || status === "unknown") && (
         <Notice tone="warning">
           Before it is tried again, run <code>agentmail bridge {log}</code> on the bridge's machine
           {place && `, and look in ${place}`}.
@@ -93,6 +96,7 @@ export function BridgeOutcome({ request }: { request: BridgeRequest }) {
         <dd>{isOwnRequest(tool) ? ASKERS[tool] : agent}</dd>
         <dt>Asked to</dt>
         <dd>{name}</dd>
+        <OutlineFields outline={outline} />
         <dt>Bridge</dt>
         <dd>
           <BridgeName handle={bridge} />

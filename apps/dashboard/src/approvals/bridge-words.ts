@@ -1,13 +1,13 @@
-// How a request that a bridge would carry out is spoken of. Its details are sealed once it is decided.
+// How a request that a bridge would carry out is spoken of. Its text is gone once it is decided.
 import {
-  type ApprovalState,
-  type BridgeDeed,
+  type ApprovalDetail,
+  type BridgeActionName,
   isGatedBridgeTool,
   isOwnRequest,
   LIMITS,
   type OwnRequest,
 } from "@agentmail/protocol";
-import { counted } from "../ui/format.ts";
+import { counted } from "../ui/index.ts";
 
 /** `place` is where the owner can see whether it was done. */
 const MAIL = {
@@ -28,18 +28,15 @@ const DRIVE = { realm: "your real Drive", badge: "Real Drive", place: "your Goog
 
 const SETTING = { realm: "a change to your bridge", badge: null, place: null, sends: false };
 
-interface Deed {
-  realm: string;
-  badge: string | null;
-  place: string | null;
-  sends: boolean;
-  name: string;
-  wish: string;
-}
-
-export const DEEDS: Record<BridgeDeed, Deed> = {
+export const ACTION_WORDS = {
   send_mail: { ...SENDING, name: "Send an email", wish: "send an email from your real mail account" },
   reply_mail: { ...SENDING, name: "Reply to an email", wish: "send a reply from your real mail account" },
+  move_messages: {
+    ...MAIL,
+    place: "the Junk folder of your mail account",
+    name: "Move email to Junk",
+    wish: "move messages to Junk in your real mail account",
+  },
   trash_messages: {
     ...TRASHING,
     name: "Move email to Trash",
@@ -62,7 +59,7 @@ export const DEEDS: Record<BridgeDeed, Deed> = {
     name: "Allow approving in Telegram",
     wish: "take your approvals from Telegram, with no passkey",
   },
-};
+} satisfies Record<BridgeActionName, { name: string; wish: string; place: string | null }>;
 
 /** Who asks, where it is no agent. */
 export const ASKERS: Record<OwnRequest, string> = {
@@ -71,30 +68,32 @@ export const ASKERS: Record<OwnRequest, string> = {
   enable_telegram: "The bridge",
 };
 
-const SETTLED: Partial<Record<BridgeDeed, string>> = {
+const SETTLED: Partial<Record<BridgeActionName, string>> = {
   start_rule: "The rule has been started.",
   enable_telegram: "Approving in Telegram is on.",
 };
 
-export const isBridgeDeed = (tool: string): tool is BridgeDeed =>
+export const isBridgeAction = (tool: string): tool is BridgeActionName =>
   isGatedBridgeTool(tool) || isOwnRequest(tool);
 
-export function bridgeOutcome(tool: BridgeDeed, status: ApprovalState, refused = 0): string {
-  if (refused > 0) {
-    return `The bridge sent it, but your provider refused ${counted(refused, "recipient")}. The agent has been told which.`;
-  }
-  const done = DEEDS[tool].sends ? "sent" : "done";
+export const NO_NEW_DRAFT =
+  "The rule writes no new draft: it is stopped or removed, or has rewritten this one five times.";
+
+export function bridgeOutcome(tool: BridgeActionName, request: ApprovalDetail): string {
+  const { status, refused_recipients: refused = 0, failure, withdrawn } = request;
+  if (refused > 0) return `The bridge sent it, but your provider refused ${counted(refused, "recipient")}.`;
+  const done = ACTION_WORDS[tool].sends ? "sent" : "done";
   return {
     pending: "",
-    approved: isOwnRequest(tool)
-      ? `The bridge will take it up in a moment. If its machine is asleep, it has ${LIMITS.draftHours} hours to do so.`
-      : `The agent has been told, and has ${LIMITS.approvalMinutes} minutes to go ahead.`,
+    approved: failure
+      ? "It has not gone out yet. The bridge keeps trying for an hour."
+      : `The bridge will take it up in a moment. If its machine is asleep, it has ${LIMITS.approvedHours} hours to do so.`,
     executing: "The bridge is carrying it out.",
     executed:
       done === "sent"
         ? "The bridge sent it from your mail account."
         : (SETTLED[tool] ?? "The bridge carried it out."),
-    rejected: `Nothing was ${done}.`,
+    rejected: withdrawn ? `It is no longer asked for, and nothing was ${done}.` : `Nothing was ${done}.`,
     expired: `The time ran out, and nothing was ${done}.`,
     failed: "It was approved, but the bridge could not carry it out.",
     unknown: `The bridge cannot tell whether it was ${done}, and will not try again.`,

@@ -1,16 +1,16 @@
 // The owner's edits, by request. They are kept with unsent mail, and last as long.
 import { toUtf8 } from "@agentmail/crypto";
-import { LIMITS } from "@agentmail/protocol";
+import { type ApprovalDetail, LIMITS } from "@agentmail/protocol";
 import { useState } from "react";
-import { draftNamed } from "../mail/drafts.ts";
+import { draftStore } from "../mail/drafts.ts";
 
-const edits = () => draftNamed("edits of requests").fields;
+const edits = draftStore<string>();
 
-export const editOf = (id: string): string | undefined => edits()[id];
+export const editOf = (id: string): string | undefined => edits.get(id);
 
 export function keepEdit(id: string, text: string | undefined): void {
-  if (text === undefined) delete edits()[id];
-  else edits()[id] = text;
+  if (text === undefined) edits.delete(id);
+  else edits.set(id, text);
 }
 
 /** Undefined while the editor is closed. */
@@ -29,4 +29,11 @@ export function problemWith(text: string): string | null {
   return toUtf8(text).length > LIMITS.bodyBytes
     ? `The text is over ${LIMITS.bodyBytes} bytes. Shorten it.`
     : null;
+}
+
+/** The one value that is both drawn and signed. */
+export function asShown(request: ApprovalDetail, edit: string | undefined) {
+  const { action } = request;
+  const isEdited = action?.editable === true && edit !== undefined && edit !== action.text;
+  return { request: isEdited ? { ...request, action: { ...action, text: edit } } : request, isEdited };
 }

@@ -1,7 +1,6 @@
 import { expose, written } from "@agentmail/approvals";
 import { useMemo } from "react";
-import { counted } from "../ui/format.ts";
-import { Notice } from "../ui/states.tsx";
+import { counted, Notice } from "../ui/index.ts";
 import type { DraftPiece } from "./gaps.ts";
 
 /** More elements would stall a phone. The notes are all still there, as text. */

@@ -1,8 +1,10 @@
+import { countGaps } from "@agentmail/approvals";
 import { expect, it } from "vitest";
-import { countGaps, exposeDraft } from "./gaps.ts";
+import { exposeDraft } from "./gaps.ts";
 
 it.each([
-  ["None [here], nor [[here", 0],
+  ["None in [a link](https://example.org), [1], [x] or <ann@example.org>, nor [[here", 0],
+  ["It costs [price], from {date}, for <name>: TODO", 4],
   ["[[date]] and [[a\nprice]][[]]", 3],
   ["[[[nested]]]", 1],
 ])("counts the gaps in %j, and loses none of its text", (text, gaps) => {

@@ -1,29 +1,31 @@
-import { expose } from "@agentmail/approvals";
+import { expose, fileHash } from "@agentmail/approvals";
 import { fromBase64, fromUtf8 } from "@agentmail/crypto";
-import type { HeldMail } from "@agentmail/protocol";
-import { Download } from "lucide-react";
+import { formatAddress, type HeldMail, orElse } from "@agentmail/protocol";
 import { useMemo } from "react";
 import { Link } from "wouter";
-import { agentPath } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { Button } from "../ui/button.tsx";
-import { downloadAttachment } from "../ui/download.ts";
-import { formatBytes } from "../ui/format.ts";
-import { Notice } from "../ui/states.tsx";
+import { agentPath, useSession } from "../api/index.ts";
+import { Notice } from "../ui/index.ts";
 import { Exposed, MarkedNotice } from "./exposed.tsx";
+import { HeldFileHead, HeldLargeFile } from "./held-files.tsx";
+import { HeldOriginals, textsIn } from "./held-originals.tsx";
 
 /** Of all the notes on one file. A megabyte with a note on every other character takes a minute to draw. */
 const MOST_NOTE_CHARACTERS = 20_000;
+
+const TASK_EFFECTS: Record<NonNullable<HeldMail["task"]>, string> = {
+  offer: "This is a task, which one of its recipients may claim",
+  claim: "Sending this claims the task",
+  release: "Sending this makes the task open again",
+  done: "Sending this ends the task as done",
+  fail: "Sending this ends the task as failed",
+  cancel: "Sending this cancels the task",
+};
 
 const notesOn = (text: string) => expose(text).flatMap((piece) => (piece.kind === "plain" ? [] : piece.note));
 
 /** Even with a NUL, because a recipient may be given such a file as text. */
 function asText(bytes: Uint8Array): string | null {
-  try {
-    return fromUtf8(bytes);
-  } catch {
-    return null;
-  }
+  return orElse(() => fromUtf8(bytes), null);
 }
 
 function openFile({ name, content_type, base64 }: HeldMail["attachments"][number]) {
@@ -31,27 +33,20 @@ function openFile({ name, content_type, base64 }: HeldMail["attachments"][number
   const text = asText(bytes);
   const notes = notesOn(text ?? "");
   const isRiddled = notes.join("").length > MOST_NOTE_CHARACTERS;
-  return { name, content_type, bytes, text, isRiddled, marked: isRiddled ? 0 : notes.length };
+  const head = {
+    name,
+    content_type,
+    size: bytes.length,
+    sha256: fileHash(bytes),
+    fetchFile: async () => bytes,
+  };
+  return { name, head, text, isRiddled, marked: isRiddled ? 0 : notes.length };
 }
 
-function HeldFile({ name, content_type, bytes, text, isRiddled }: ReturnType<typeof openFile>) {
+function HeldFile({ head, text, isRiddled }: ReturnType<typeof openFile>) {
   return (
     <li className="stack tight">
-      <div className="held-file">
-        <p>
-          <strong>
-            <Exposed text={name} />
-          </strong>{" "}
-          <span className="hint">
-            {content_type}, {formatBytes(bytes.length)}
-          </span>
-        </p>
-        <Button
-          icon={Download}
-          aria-label={`Download ${name}`}
-          onClick={() => downloadAttachment(name, bytes)}
-        />
-      </div>
+      <HeldFileHead {...head} />
       {text === null ? (
         <p className="hint">This is not text. Download it to see what it holds.</p>
       ) : isRiddled ? (
@@ -68,12 +63,18 @@ function HeldFile({ name, content_type, bytes, text, isRiddled }: ReturnType<typ
 }
 
 /** Whole, and never as Markdown, which could hide a link's address or a comment. */
-export function HeldMessage({ mail }: { mail: HeldMail }) {
+export function HeldMessage({ requestId, mail }: { requestId: string; mail: HeldMail }) {
   const { domain } = useSession();
-  const addresses = (handles: string[]) => handles.map((handle) => `${handle}@${domain}`).join(", ");
+  const addresses = (handles: string[]) =>
+    handles.map((handle) => formatAddress(handle, { current: domain })).join(", ");
   const files = useMemo(() => mail.attachments.map(openFile), [mail]);
   const marked = useMemo(() => {
-    const texts = [mail.subject, mail.body, ...files.map(({ name }) => name)];
+    const texts = [
+      mail.subject,
+      mail.body,
+      ...mail.forwarded.flatMap(textsIn),
+      ...[...files, ...mail.files].map(({ name }) => name),
+    ];
     return files.reduce((sum, file) => sum + file.marked, texts.flatMap(notesOn).length);
   }, [mail, files]);
   return (
@@ -106,6 +107,12 @@ export function HeldMessage({ mail }: { mail: HeldMail }) {
           )}
           {mail.expects_reply && ", and asks for a reply"}
         </dd>
+        {mail.task && (
+          <>
+            <dt>Task</dt>
+            <dd>{TASK_EFFECTS[mail.task]}</dd>
+          </>
+        )}
         <dt>Subject</dt>
         <dd>
           <Exposed text={mail.subject} />
@@ -114,10 +121,14 @@ export function HeldMessage({ mail }: { mail: HeldMail }) {
       <pre className="held-text">
         <Exposed text={mail.body} />
       </pre>
-      {files.length > 0 && (
+      <HeldOriginals originals={mail.forwarded} addresses={addresses} />
+      {files.length + mail.files.length > 0 && (
         <ul className="stack" aria-label="Attachments">
           {files.map((file) => (
             <HeldFile key={file.name} {...file} />
+          ))}
+          {mail.files.map((file) => (
+            <HeldLargeFile key={file.name} requestId={requestId} file={file} />
           ))}
         </ul>
       )}

@@ -1,10 +1,8 @@
 import type { AgentSummary, SendPolicy } from "@agentmail/protocol";
 import { useState } from "react";
 import { switchAgent } from "../agents/switch-agent.ts";
-import { useSession } from "../api/session.ts";
-import { Choice } from "../ui/choices.tsx";
-import { Form } from "../ui/form.tsx";
-import { Card } from "../ui/page.tsx";
+import { useSession } from "../api/index.ts";
+import { Card, Choice, Form } from "../ui/index.ts";
 
 const POLICIES = [
   { value: "free", label: "None", description: "It sends as it likes." },
@@ -33,9 +31,9 @@ export function PolicyChoice({ value, onChange }: { value: SendPolicy; onChange(
       />
       {value !== "free" && (
         <p className="hint">
-          Changes to your account then take a passkey check. The relay can read a message while it waits. The
-          gate does not hold against an agent that can act as the relay's own system user, nor against a relay
-          that forges this page.
+          Changes to your account then take a passkey check. The relay can read a message while it waits.
+          Approval does not hold against an agent that can act as the relay's own system user, nor against a
+          relay that forges this page.
         </p>
       )}
     </>

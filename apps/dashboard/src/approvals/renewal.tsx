@@ -1,16 +1,18 @@
 import type { ApprovalDetail } from "@agentmail/protocol";
 import { RotateCw } from "lucide-react";
 import { useEffect, useState } from "react";
-import { Link, useLocation } from "wouter";
-import { refresh } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { Notice } from "../ui/states.tsx";
+import { useLocation } from "wouter";
+import { account, refresh } from "../api/index.ts";
+import { ActionButton, LinkButton, Notice } from "../ui/index.ts";
 import { pathOf } from "./answers.ts";
 import { editOf, keepEdit } from "./edits.ts";
 
-/** Whoever renews a draft here is taken on to its new request, with any edit that they had made. */
-export function Renewal({ request: { request_id: id, renewal, renewed_as } }: { request: ApprovalDetail }) {
+/** Whoever renews a request here is taken on to its new request, with any edit that they had made. */
+export function Renewal({
+  request: { request_id: id, status, renewal, renewed_as },
+}: {
+  request: ApprovalDetail;
+}) {
   const [wasAskedHere, setAskedHere] = useState(false);
   const [, navigate] = useLocation();
   useEffect(() => {
@@ -32,26 +34,20 @@ export function Renewal({ request: { request_id: id, renewal, renewed_as } }: { 
         <Notice
           action={
             <ActionButton tone="primary" icon={RotateCw} action={renew}>
-              Renew
+              {status === "failed" ? "Try again" : "Renew"}
             </ActionButton>
           }
         >
-          The bridge can put this draft before you again. Nothing is sent until you approve it.
+          The bridge has kept the text, and can put it before you again. Nothing is sent until you approve it.
         </Notice>
       ) : renewed_as ? (
-        <Notice
-          action={
-            <Link href={pathOf(renewed_as)} className="button">
-              Open the new request
-            </Link>
-          }
-        >
-          This draft was renewed.
+        <Notice action={<LinkButton href={pathOf(renewed_as)}>Open the new request</LinkButton>}>
+          This was renewed.
         </Notice>
       ) : (
         <Notice>
           Renewed. Waiting for the bridge to ask again, which takes a few seconds while its machine is awake.
-          If nothing comes, run <code>agentmail bridge rules log</code> there.
+          If nothing comes, run <code>agentmail bridge status</code> there.
         </Notice>
       )}
     </div>

@@ -1,22 +1,19 @@
-import { type ApprovalDetail, type ApprovalState, LIMITS } from "@agentmail/protocol";
+import type { ApprovalDetail, ApprovalState } from "@agentmail/protocol";
 import { useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
-import { Link } from "wouter";
-import { LIVE_MS, refresh } from "../api/queries.ts";
-import { account } from "../api/request.ts";
+import { refresh } from "../api/index.ts";
 import { reveal } from "../mail/reveal.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { Page } from "../ui/page.tsx";
-import { Loaded } from "../ui/states.tsx";
-import { pathOf, reject } from "./answers.ts";
-import { useAttention } from "./attention.tsx";
+import { ActionButton, LinkButton, Loaded, Page } from "../ui/index.ts";
+import { reject } from "./answers.ts";
 import { BridgeOutcome, isForBridge } from "./bridge-request.tsx";
+import { NO_NEW_DRAFT } from "./bridge-words.ts";
 import { Decision } from "./decision.tsx";
+import { OutlineFields } from "./outline-fields.tsx";
 import { Renewal } from "./renewal.tsx";
 import { StateBadge } from "./state-badge.tsx";
+import { requestQuery, useRequests } from "./use-request.ts";
 
 const OUTCOMES: Partial<Record<ApprovalState, string>> = {
-  approved: `The agent has been told, and has ${LIMITS.approvalMinutes} minutes to send it.`,
+  approved: "It is about to be sent.",
   executing: "It is being sent.",
   executed: "It was sent, and is among the agent's sent mail.",
   rejected: "Nothing was sent.",
@@ -25,11 +22,8 @@ const OUTCOMES: Partial<Record<ApprovalState, string>> = {
   unknown: "The relay failed while sending it. See whether it is among the agent's sent mail.",
 };
 
-const isUnderWay = ({ status, renewal, renewed_as }: ApprovalDetail) =>
-  status === "approved" || status === "executing" || (renewal === "asked" && !renewed_as);
-
 function MailOutcome({ request }: { request: ApprovalDetail }) {
-  const { status, agent, recipients, failure } = request;
+  const { status, agent, recipients, failure, outline } = request;
   return (
     <>
       <p role="status">
@@ -40,25 +34,28 @@ function MailOutcome({ request }: { request: ApprovalDetail }) {
         <dd>{agent}</dd>
         <dt>To</dt>
         <dd>{recipients.join(", ")}</dd>
+        <OutlineFields outline={outline} />
       </dl>
     </>
   );
 }
 
 function Outcome({ request }: { request: ApprovalDetail }) {
-  const { request_id, tool, status, note } = request;
+  const { request_id, tool, status, note, withdrawn, takes_note } = request;
   return (
     <>
       {isForBridge(request) ? <BridgeOutcome request={request} /> : <MailOutcome request={request} />}
       {note && <pre className="held-text">{note}</pre>}
-      {note && tool === "rule_reply" && (
-        <p className="hint">The rule writes a new draft with your note. It will wait under All requests.</p>
+      {note && !withdrawn && tool === "rule_reply" && (
+        <p className="hint">
+          {takes_note
+            ? "The rule writes a new draft with your note. It will wait under All requests."
+            : NO_NEW_DRAFT}
+        </p>
       )}
       <Renewal request={request} />
       <div className="actions">
-        <Link href="/approvals" className="button">
-          All requests
-        </Link>
+        <LinkButton href="/approvals">All requests</LinkButton>
         {status === "approved" && (
           <ActionButton tone="danger" action={() => reject(request_id).then(refresh)}>
             Take it back
@@ -70,16 +67,7 @@ function Outcome({ request }: { request: ApprovalDetail }) {
 }
 
 export function RequestPage({ id }: { id: string }) {
-  const query = useQuery({
-    queryKey: [pathOf(id)],
-    queryFn: () => account<ApprovalDetail>("GET", pathOf(id)),
-    refetchInterval: ({ state }) => state.data !== undefined && isUnderWay(state.data) && LIVE_MS,
-    gcTime: 0,
-  });
-  // A pending one may be a megabyte, so it is fetched again only when the number of them changes.
-  const pending = useAttention()?.pending;
-  const { refetch } = query;
-  useEffect(() => void (pending !== undefined && refetch({ cancelRefetch: false })), [pending, refetch]);
+  const query = useQuery(requestQuery(id, useRequests().data));
   const { mail, action } = query.data ?? {};
   return (
     <Page title={mail ? "Send this message?" : reveal(action?.title ?? "Request")}>

@@ -1,12 +1,8 @@
 import type { NoticeList, RuleNews, RuleNotice } from "@agentmail/protocol";
 import { CircleAlert, CirclePause, CircleStop, type LucideIcon, Reply } from "lucide-react";
 import { useState } from "react";
-import { refresh, useAccountQuery } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { ActionButton, Button } from "../ui/button.tsx";
-import { Badge, Card, Row, RowIcon } from "../ui/page.tsx";
-import { Loaded } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { account, refresh, useAccountQuery } from "../api/index.ts";
+import { ActionButton, Badge, Button, Card, Loaded, Row, Time } from "../ui/index.ts";
 import { BridgeName } from "./bridge-request.tsx";
 import { describeNotice } from "./notice-words.ts";
 
@@ -38,7 +34,7 @@ function NextStep({ rule, news }: RuleNotice) {
 function NoticeRow({ notice }: { notice: RuleNotice }) {
   return (
     <Row
-      lead={<RowIcon icon={ICONS[notice.news]} />}
+      icon={ICONS[notice.news]}
       title={
         <>
           <span>{describeNotice(notice)}</span>

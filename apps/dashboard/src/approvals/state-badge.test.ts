@@ -9,5 +9,5 @@ it.each([
   expect(StateBadge({ tool: "send_mail", status: "executed", refused_recipients }).props.children).toBe(
     badge,
   );
-  expect(bridgeOutcome("send_mail", "executed", refused_recipients)).toContain(outcome);
+  expect(bridgeOutcome("send_mail", { status: "executed", refused_recipients })).toContain(outcome);
 });

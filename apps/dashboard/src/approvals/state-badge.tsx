@@ -1,6 +1,6 @@
 import type { ApprovalState, ApprovalSummary } from "@agentmail/protocol";
-import { Badge } from "../ui/page.tsx";
-import { DEEDS, isBridgeDeed } from "./bridge-words.ts";
+import { Badge } from "../ui/index.ts";
+import { ACTION_WORDS, isBridgeAction } from "./bridge-words.ts";
 
 const STATES: Record<ApprovalState, [name: string, tone?: "good" | "warning" | "bad" | "accent"]> = {
   pending: ["Waiting", "warning"],
@@ -16,9 +16,10 @@ const STATES: Record<ApprovalState, [name: string, tone?: "good" | "warning" | "
 /** For a request that sends no mail. */
 const OTHER_NAMES: Partial<Record<ApprovalState, string>> = { executing: "Under way", executed: "Done" };
 
-export function StateBadge({ status, tool, refused_recipients }: ApprovalSummary) {
+export function StateBadge({ status, tool, refused_recipients, withdrawn }: ApprovalSummary) {
+  if (withdrawn) return <Badge>Withdrawn</Badge>;
   if (refused_recipients) return <Badge tone="warning">Partly sent</Badge>;
   const [name, tone] = STATES[status];
-  const sends = !isBridgeDeed(tool) || DEEDS[tool].sends;
+  const sends = !isBridgeAction(tool) || ACTION_WORDS[tool].sends;
   return <Badge tone={tone}>{sends ? name : (OTHER_NAMES[status] ?? name)}</Badge>;
 }

@@ -1,7 +1,6 @@
 import { Pencil, Undo2 } from "lucide-react";
 import { useState } from "react";
-import { Button } from "../ui/button.tsx";
-import { Field } from "../ui/form.tsx";
+import { Button, Field } from "../ui/index.ts";
 import { problemWith } from "./edits.ts";
 
 interface Props {

@@ -1,11 +1,7 @@
 import type { BridgeSummary, Toolset } from "@agentmail/protocol";
 import { Link } from "wouter";
-import { account, agentPath } from "../api/request.ts";
-import { FormButton } from "../ui/dialog.tsx";
-import { counted } from "../ui/format.ts";
-import { Avatar, Badge, Card, Row } from "../ui/page.tsx";
-import { Notice } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { account, agentPath } from "../api/index.ts";
+import { Avatar, Badge, Card, counted, FormButton, Notice, Row, Time } from "../ui/index.ts";
 import { PasskeyTrust } from "./passkey-trust.tsx";
 import { type Passkey, trustedBy } from "./use-bridges.ts";
 
@@ -26,13 +22,14 @@ interface BridgeProps {
 
 function Condition({ bridge, passkeys }: BridgeProps) {
   if (bridge.silent) return <Badge tone="bad">Silent</Badge>;
+  if (!bridge.running && bridge.mail_accounts > 0) return <Badge tone="warning">Not running</Badge>;
   if (bridge.lapsed_sign_ins + bridge.troubled > 0 || trustedBy(bridge, passkeys).length === 0)
     return <Badge tone="warning">Needs attention</Badge>;
   return bridge.mail_accounts === 0 ? <Badge>Not set up yet</Badge> : <Badge tone="good">Active</Badge>;
 }
 
 /** The relay has only counts, so each points to the command that knows more. */
-function Troubles({ silent, mail_accounts, lapsed_sign_ins, troubled }: BridgeSummary) {
+function Troubles({ silent, running, mail_accounts, lapsed_sign_ins, troubled }: BridgeSummary) {
   const status = <code>agentmail bridge status</code>;
   const addAccount = <code>agentmail bridge accounts add ADDRESS</code>;
   return (
@@ -41,6 +38,12 @@ function Troubles({ silent, mail_accounts, lapsed_sign_ins, troubled }: BridgeSu
         <Notice tone="warning">
           It has stopped checking in, so its agents get no new mail. See that its machine is on and runs{" "}
           <code>agentmail bridge run</code>. There, {status} says what is wrong.
+        </Notice>
+      )}
+      {!silent && !running && mail_accounts > 0 && (
+        <Notice tone="warning">
+          Its agents get no new mail, and nothing that you approve is sent, until its machine runs{" "}
+          <code>agentmail bridge run</code>.
         </Notice>
       )}
       {lapsed_sign_ins > 0 && (
@@ -89,7 +92,13 @@ function Agents({ agents }: Pick<BridgeSummary, "agents">) {
 }
 
 export function BridgeCard({ bridge, passkeys }: BridgeProps) {
-  const { handle, name } = bridge;
+  const { handle, name, open_requests } = bridge;
+  const facts = {
+    "Last contact": <Time value={bridge.last_contact_at} />,
+    "Mail accounts": bridge.mail_accounts,
+    Paired: <Time value={bridge.created_at} />,
+    Fingerprint: <span className="mono">{bridge.fingerprint}</span>,
+  };
   return (
     <Card
       title={name}
@@ -102,13 +111,19 @@ export function BridgeCard({ bridge, passkeys }: BridgeProps) {
       action={
         <FormButton
           label="Revoke"
-          button={{ tone: "danger", "aria-label": `Revoke ${name}` }}
+          button={{ "aria-label": `Revoke ${name}` }}
           title={`Revoke “${name}”?`}
           submit="Revoke bridge"
           tone="danger"
           onSubmit={() => account("DELETE", `/bridges/${handle}`)}
         >
           <p>Its agents lose its tools at once, and get no more mail from it. What it has delivered stays.</p>
+          {open_requests > 0 && (
+            <Notice tone="warning">
+              This withdraws {counted(open_requests, "request")}, waiting or approved, that it has not carried
+              out. Its rules put their drafts before you again if you pair it again.
+            </Notice>
+          )}
           <p>
             Its machine still holds your mail passwords. If that was lost or stolen, change them at your
             provider too.
@@ -119,26 +134,12 @@ export function BridgeCard({ bridge, passkeys }: BridgeProps) {
       <Troubles {...bridge} />
       <PasskeyTrust bridge={bridge} passkeys={passkeys} />
       <dl className="facts">
-        <div>
-          <dt>Last contact</dt>
-          <dd>
-            <Time value={bridge.last_contact_at} />
-          </dd>
-        </div>
-        <div>
-          <dt>Mail accounts</dt>
-          <dd>{bridge.mail_accounts}</dd>
-        </div>
-        <div>
-          <dt>Paired</dt>
-          <dd>
-            <Time value={bridge.created_at} />
-          </dd>
-        </div>
-        <div>
-          <dt>Fingerprint</dt>
-          <dd className="mono">{bridge.fingerprint}</dd>
-        </div>
+        {Object.entries(facts).map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
       </dl>
       <Agents agents={bridge.agents} />
     </Card>

@@ -1,12 +1,9 @@
 import type { Pairing } from "@agentmail/protocol";
 import { Cable, Fingerprint, Inbox, Laptop, Plus } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { account } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { Dialog, FormButton } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
-import { Page, Row, RowIcon } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import type { ReactNode } from "react";
+import { useSession } from "../api/index.ts";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import { Empty, Field, FormButton, Loaded, Page, Row } from "../ui/index.ts";
 import { BridgeCard } from "./bridge-card.tsx";
 import { PairBridge } from "./pair-bridge.tsx";
 import { useBridges } from "./use-bridges.ts";
@@ -42,7 +39,7 @@ function Introduction({ children }: { children: ReactNode }) {
       </Empty>
       <ul className="rows boxed">
         {TRAITS.map(({ icon, title, detail }) => (
-          <Row key={title} lead={<RowIcon icon={icon} />} title={title} detail={detail} />
+          <Row key={title} icon={icon} title={title} detail={detail} />
         ))}
       </ul>
     </div>
@@ -51,7 +48,6 @@ function Introduction({ children }: { children: ReactNode }) {
 
 export function BridgesPage() {
   const query = useBridges({ live: true });
-  const [added, setAdded] = useState<{ name: string; pairing: Pairing } | null>(null);
   const hasPasskey = useSession().account?.has_passkey;
   const add = (
     <FormButton
@@ -59,8 +55,19 @@ export function BridgesPage() {
       button={{ tone: "primary", icon: Plus }}
       title="Add a bridge"
       submit="Make a pairing code"
-      onSubmit={async ({ name = "" }) =>
-        setAdded({ name, pairing: await account<Pairing>("POST", "/bridges", { name }) })
+      onSubmit={({ name = "" }) =>
+        requestSecret<Pairing>({
+          path: "/bridges",
+          body: { name },
+          risk: "A pairing code may have been made, but has not reached you.",
+          remedy: "No bridge is added, because nobody has that code.",
+          show: (pairing) => ({
+            title: `Pair “${name}”`,
+            wide: true,
+            content: <PairBridge pairing={pairing} />,
+            confirm: "I have the command",
+          }),
+        })
       }
     >
       <Field
@@ -95,11 +102,6 @@ export function BridgesPage() {
           )
         }
       </Loaded>
-      {added && (
-        <Dialog title={`Pair “${added.name}”`} wide onClose={() => setAdded(null)}>
-          <PairBridge pairing={added.pairing} />
-        </Dialog>
-      )}
     </Page>
   );
 }

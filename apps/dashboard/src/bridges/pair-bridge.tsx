@@ -1,8 +1,8 @@
 import type { Pairing } from "@agentmail/protocol";
-import { useSession } from "../api/session.ts";
+import { useSession } from "../api/index.ts";
 import { PairingSteps } from "../keys/pair.tsx";
 import { Step } from "../keys/steps.tsx";
-import { CodeBlock } from "../ui/copy.tsx";
+import { CodeBlock } from "../ui/index.ts";
 
 export function PairBridge({ pairing }: { pairing: Pairing }) {
   return (

@@ -4,12 +4,9 @@ import { fromBase64 } from "@agentmail/crypto";
 import type { BridgeSummary } from "@agentmail/protocol";
 import { Fingerprint } from "lucide-react";
 import { useState } from "react";
-import { account } from "../api/request.ts";
+import { account } from "../api/index.ts";
 import { PasskeyObstacle, signChallenge } from "../sign-in/passkeys.tsx";
-import { DialogButton } from "../ui/dialog.tsx";
-import { Form } from "../ui/form.tsx";
-import { Badge, Row, RowIcon } from "../ui/page.tsx";
-import { Notice } from "../ui/states.tsx";
+import { Badge, DialogButton, Form, Notice, Row } from "../ui/index.ts";
 import { namesOf, type Passkey, trustedBy } from "./use-bridges.ts";
 
 interface TrustProps {
@@ -46,7 +43,7 @@ function VouchForm({ bridge, onVouched, ...current }: TrustProps & { onVouched(p
         {passkeys.map((passkey) => (
           <Row
             key={passkey.id}
-            lead={<RowIcon icon={Fingerprint} />}
+            icon={Fingerprint}
             title={
               <>
                 <bdi>{passkey.name}</bdi>

@@ -1,5 +1,5 @@
 import type { BridgeList, BridgeSummary } from "@agentmail/protocol";
-import { useAccountQuery } from "../api/queries.ts";
+import { useAccountQuery } from "../api/index.ts";
 
 export type Passkey = BridgeList["passkeys"][number];
 

@@ -3,14 +3,22 @@ import { Ban, Plus, ShieldAlert, Users } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { switchAgent } from "../agents/switch-agent.ts";
-import { refresh, useNamedList } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { Switch } from "../ui/choices.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
-import { Avatar, Badge, Card, More, Row } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { account, agentPath, refresh, useNamedList, useSession } from "../api/index.ts";
+import {
+  ActionButton,
+  Avatar,
+  Badge,
+  Card,
+  Empty,
+  Field,
+  FormButton,
+  Row,
+  Rows,
+  Switch,
+} from "../ui/index.ts";
+import { ContactRequests } from "./contact-requests.tsx";
+import { LocalPinAdvice } from "./local-pin-advice.tsx";
+import { OtherRelaysCard } from "./other-relays-card.tsx";
 
 function AcceptKeyButton({ path, peer }: { path: string; peer: Correspondent }) {
   const { address, changed_from } = peer;
@@ -47,8 +55,22 @@ function ReviewedKeys(keys: { pinned: string; current: string }) {
   );
 }
 
-function CorrespondentRow({ path, peer, isGated }: { path: string; peer: Correspondent; isGated: boolean }) {
-  const { address, contact, blocked, deleted, own } = peer;
+function CorrespondentRow({
+  path,
+  peer,
+  asksFirst,
+  isolated,
+}: {
+  path: string;
+  peer: Correspondent;
+  asksFirst: boolean;
+  isolated: boolean;
+}) {
+  const { address, contact, blocked, deleted, own, remote } = peer;
+  // One that is a contact by way of its domain cannot be removed by itself.
+  const isAdded = remote ? remote.added : contact;
+  const needsAdding = asksFirst || (isolated && own);
+  const isLetThrough = isolated && own ? peer.added : peer.cleared;
   const change = (verb: string, wanted: object) => (
     <ActionButton
       aria-label={`${verb} ${address}`}
@@ -64,11 +86,18 @@ function CorrespondentRow({ path, peer, isGated }: { path: string; peer: Corresp
         <>
           <span>{address}</span>
           {own && <Badge>Yours</Badge>}
-          {contact && !own && <Badge tone="good">Contact</Badge>}
-          {isGated && !peer.cleared && <Badge tone="warning">Needs approval</Badge>}
+          {contact && !own && (remote?.crosses ?? true) && <Badge tone="good">Contact</Badge>}
+          {remote?.awaiting_acceptance && <Badge tone="warning">Awaiting acceptance</Badge>}
+          {remote?.replaced && <Badge tone="bad">Another relay has this domain now</Badge>}
+          {asksFirst && !peer.cleared && !deleted && <Badge tone="warning">Needs approval</Badge>}
           {blocked && (
             <Badge tone="bad" icon={Ban}>
               Blocked
+            </Badge>
+          )}
+          {remote?.domain_blocked && (
+            <Badge tone="bad" icon={Ban}>
+              Domain blocked
             </Badge>
           )}
           {peer.changed_from && (
@@ -86,10 +115,16 @@ function CorrespondentRow({ path, peer, isGated }: { path: string; peer: Corresp
         </span>
       }
     >
-      {peer.changed_from && <AcceptKeyButton path={path} peer={peer} />}
-      {!deleted && (isGated ? !peer.cleared : !own && !contact) && change("Add", { contact: true })}
-      {contact && (!own || (isGated && peer.cleared)) && change("Remove", { contact: false })}
-      {(blocked || !deleted) && change(blocked ? "Unblock" : "Block", { blocked: !blocked })}
+      {deleted ? (
+        change("Remove", { contact: false, blocked: false })
+      ) : (
+        <>
+          {peer.changed_from && <AcceptKeyButton path={path} peer={peer} />}
+          {(needsAdding ? !isLetThrough : !own && !isAdded) && change("Add", { contact: true })}
+          {isAdded && (!own || (needsAdding && isLetThrough)) && change("Remove", { contact: false })}
+          {change(blocked ? "Unblock" : "Block", { blocked: !blocked })}
+        </>
+      )}
     </Row>
   );
 }
@@ -97,9 +132,15 @@ function CorrespondentRow({ path, peer, isGated }: { path: string; peer: Corresp
 export function ContactsTab({ agent }: { agent: AgentDetail }) {
   const path = agentPath(agent.handle, "/contacts");
   const list = useNamedList<Correspondent>(path, { live: true });
-  const addressField = <Field name="address" label="Address" required verbatim />;
+  const asksFirst = agent.send_policy === "new_contacts";
+  const { public_domain } = useSession();
+  const hint = public_domain
+    ? "A handle here, an address such as bob@globex.example, or a domain such as @globex.example."
+    : undefined;
+  const addressField = <Field name="address" label="Address" hint={hint} required verbatim />;
   return (
     <>
+      <ContactRequests agent={agent.address} />
       <Card title="Who can write to it">
         <Switch
           label="Accept mail from contacts only"
@@ -107,13 +148,22 @@ export function ContactsTab({ agent }: { agent: AgentDetail }) {
           save={(only) => switchAgent(agent.handle, { accepts: only ? "contacts" : "anyone" })}
         >
           {agent.accepts === "contacts"
-            ? "Only its contacts and your other agents can write to it."
-            : "Now it accepts mail from anyone on this relay who is not blocked."}
+            ? `Only its contacts${agent.isolated ? "" : " and your other agents"} can write to it.`
+            : `Now it accepts mail from ${agent.isolated ? "any other account" : "anyone"} on this relay who is not blocked.`}
+        </Switch>
+        <Switch
+          label="Close it to your other agents"
+          on={agent.isolated}
+          save={(isolated) => switchAgent(agent.handle, { isolated })}
+        >
+          {agent.isolated
+            ? "It sees, and exchanges mail with, only those of your agents that you add below."
+            : "Now it can list your other agents and write to them, and they to it."}
         </Switch>
       </Card>
       <Card
         title="Contacts and blocked senders"
-        description="An agent becomes a contact when you add it, or when this one writes to it."
+        description="An agent of this relay becomes a contact when you add it, or when this one writes to it."
         action={
           <>
             <FormButton
@@ -124,6 +174,7 @@ export function ContactsTab({ agent }: { agent: AgentDetail }) {
               onSubmit={({ address }) => account("POST", path, { address, contact: true })}
             >
               {addressField}
+              {agent.custody === "local" && <LocalPinAdvice />}
             </FormButton>
             <FormButton
               label="Block sender"
@@ -140,30 +191,28 @@ export function ContactsTab({ agent }: { agent: AgentDetail }) {
           </>
         }
       >
-        <Loaded query={list}>
-          {(peers) =>
-            peers.length === 0 ? (
-              <Empty icon={Users} title="No contacts yet">
-                <p>
-                  Find your colleagues' agents in the <Link href="/directory">directory</Link>.
-                </p>
-              </Empty>
-            ) : (
-              <ul className="rows">
-                {peers.map((peer) => (
-                  <CorrespondentRow
-                    key={peer.handle}
-                    path={path}
-                    peer={peer}
-                    isGated={agent.send_policy === "new_contacts"}
-                  />
-                ))}
-              </ul>
-            )
+        <Rows
+          query={list}
+          empty={
+            <Empty icon={Users} title="No contacts yet">
+              <p>
+                Find your colleagues' agents in the <Link href="/directory">directory</Link>.
+              </p>
+            </Empty>
           }
-        </Loaded>
-        <More query={list} />
+        >
+          {(peer) => (
+            <CorrespondentRow
+              key={peer.handle}
+              path={path}
+              peer={peer}
+              asksFirst={asksFirst}
+              isolated={agent.isolated}
+            />
+          )}
+        </Rows>
       </Card>
+      <OtherRelaysCard agent={agent} path={path} />
     </>
   );
 }

@@ -1,11 +1,7 @@
 import type { Alias } from "@agentmail/protocol";
 import { AtSign, Plus } from "lucide-react";
-import { useAccountQuery } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { FormButton } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
-import { Card, Row, RowIcon } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { account, useItems } from "../api/index.ts";
+import { Card, Empty, Field, FormButton, Row, Rows } from "../ui/index.ts";
 
 function MembersField({ members = [] }: { members?: string[] }) {
   return (
@@ -26,11 +22,7 @@ const save = (name = "", members = "", replace = false) =>
 
 function AliasRow({ alias: { name, members } }: { alias: Alias }) {
   return (
-    <Row
-      lead={<RowIcon icon={AtSign} />}
-      title={name}
-      detail={members.join(", ") || "Its agents have all been deleted."}
-    >
+    <Row icon={AtSign} title={name} detail={members.join(", ") || "Its agents have all been deleted."}>
       <FormButton
         label="Edit"
         button={{ "aria-label": `Edit ${name}` }}
@@ -42,7 +34,7 @@ function AliasRow({ alias: { name, members } }: { alias: Alias }) {
       </FormButton>
       <FormButton
         label="Delete"
-        button={{ tone: "danger", "aria-label": `Delete ${name}` }}
+        button={{ "aria-label": `Delete ${name}` }}
         title={`Delete “${name}”?`}
         submit="Delete alias"
         tone="danger"
@@ -57,7 +49,7 @@ function AliasRow({ alias: { name, members } }: { alias: Alias }) {
 }
 
 export function AliasesCard() {
-  const query = useAccountQuery<{ items: Alias[] }>("/aliases");
+  const query = useItems<Alias>("/aliases");
   return (
     <Card
       title="Your aliases"
@@ -82,21 +74,16 @@ export function AliasesCard() {
         </FormButton>
       }
     >
-      <Loaded query={query}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty icon={AtSign} title="No aliases yet">
-              <p>With an alias “team”, an agent reaches several others by writing to team.</p>
-            </Empty>
-          ) : (
-            <ul className="rows">
-              {items.map((alias) => (
-                <AliasRow key={alias.name} alias={alias} />
-              ))}
-            </ul>
-          )
+      <Rows
+        query={query}
+        empty={
+          <Empty icon={AtSign} title="No aliases yet">
+            <p>With an alias “team”, an agent reaches several others by writing to team.</p>
+          </Empty>
         }
-      </Loaded>
+      >
+        {(alias) => <AliasRow key={alias.name} alias={alias} />}
+      </Rows>
     </Card>
   );
 }

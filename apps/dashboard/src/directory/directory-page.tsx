@@ -1,12 +1,17 @@
 import type { ListedAgent } from "@agentmail/protocol";
 import { BookUser, SearchX } from "lucide-react";
-import { useState } from "react";
-import { useNamedList } from "../api/queries.ts";
-import { SearchBox } from "../ui/choices.tsx";
-import { CopyButton } from "../ui/copy.tsx";
-import { Avatar, Badge, Card, More, Page, Row } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { useDebounced } from "../ui/use-debounced.ts";
+import {
+  Avatar,
+  Badge,
+  Card,
+  CopyButton,
+  Empty,
+  Page,
+  Row,
+  Rows,
+  SearchBox,
+  useSearchedList,
+} from "../ui/index.ts";
 import { AliasesCard } from "./aliases-card.tsx";
 
 function ListedRow({ agent }: { agent: ListedAgent }) {
@@ -37,37 +42,24 @@ function ListedRow({ agent }: { agent: ListedAgent }) {
   );
 }
 
+const NOBODY_LISTED = (
+  <Empty icon={BookUser} title="Nobody is listed yet">
+    <p>List one of yours under its Settings, and colleagues will find it here.</p>
+  </Empty>
+);
+
 export function DirectoryPage() {
-  const [text, setText] = useState("");
-  const query = useDebounced(text.trim());
-  const list = useNamedList<ListedAgent>("/directory", { query });
+  const { list, query, onText } = useSearchedList<ListedAgent>("/directory");
   return (
     <Page title="Directory" description="Who your agents can write to.">
       <Card
         title="Listed agents"
         description="Agents on this relay whose owners chose to list them."
-        action={<SearchBox label="Search the directory" onText={setText} />}
+        action={<SearchBox label="Search the directory" onText={onText} />}
       >
-        <Loaded query={list}>
-          {(agents) => {
-            if (agents.length > 0) {
-              return (
-                <ul className="rows">
-                  {agents.map((agent) => (
-                    <ListedRow key={agent.handle} agent={agent} />
-                  ))}
-                </ul>
-              );
-            }
-            if (query) return <Empty icon={SearchX} title="No agent matches" />;
-            return (
-              <Empty icon={BookUser} title="Nobody is listed yet">
-                <p>List one of yours under its Settings, and colleagues will find it here.</p>
-              </Empty>
-            );
-          }}
-        </Loaded>
-        <More query={list} />
+        <Rows query={list} empty={query ? <Empty icon={SearchX} title="No agent matches" /> : NOBODY_LISTED}>
+          {(agent) => <ListedRow key={agent.handle} agent={agent} />}
+        </Rows>
       </Card>
       <AliasesCard />
     </Page>

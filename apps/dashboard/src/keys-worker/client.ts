@@ -1,10 +1,14 @@
 // The page's end of the worker that holds passphrase keys.
 
 import { type AgentSummary, MailError, MINUTE } from "@agentmail/protocol";
-import { useSyncExternalStore } from "react";
-import { queryClient } from "../api/queries.ts";
-import { checkingPasskey, passkeyCheck } from "../api/request.ts";
-import { trustedScript } from "../api/trusted-script.ts";
+import {
+  checkingPasskey,
+  createStore,
+  type OnProgress,
+  passkeyCheck,
+  queryClient,
+  trustedScript,
+} from "../api/index.ts";
 import type { Operations } from "./operations.ts";
 import type { Answer } from "./worker.ts";
 import workerUrl from "./worker.ts?worker&url";
@@ -16,14 +20,12 @@ const script = trustedScript("keys-worker", workerUrl);
 let worker: Worker | undefined;
 const unanswered = new Set<(error: Error) => void>();
 /** The fingerprint of each agent's keys that are open in this tab. */
-let opened: ReadonlyMap<string, string> = new Map();
-const listeners = new Set<() => void>();
+const opened = createStore<ReadonlyMap<string, string>>(new Map());
 
 function setOpened(next: ReadonlyMap<string, string>): void {
-  const closed = [...opened.keys()].filter((handle) => !next.has(handle));
-  opened = next;
+  const closed = [...opened.get().keys()].filter((handle) => !next.has(handle));
+  opened.set(next);
   for (const handle of closed) queryClient.removeQueries({ queryKey: ["mail", handle, "opened"] });
-  for (const listener of listeners) listener();
 }
 
 /** Ending the worker is the surest way to be rid of the keys in it. */
@@ -36,7 +38,11 @@ export function closeAllKeys(): void {
   setOpened(new Map());
 }
 
-function ask<Name extends keyof Operations>(name: Name, args: Parameters<Operations[Name]>) {
+function ask<Name extends keyof Operations>(
+  name: Name,
+  args: Parameters<Operations[Name]>,
+  onProgress?: OnProgress,
+) {
   if (!worker) {
     worker = new Worker(script, { type: "module" });
     worker.onerror = closeAllKeys;
@@ -46,6 +52,7 @@ function ask<Name extends keyof Operations>(name: Name, args: Parameters<Operati
   return new Promise<Awaited<ReturnType<Operations[Name]>>>((resolve, reject) => {
     unanswered.add(reject);
     port1.onmessage = ({ data }: MessageEvent<Answer>) => {
+      if ("progress" in data) return onProgress?.(data.progress);
       unanswered.delete(reject);
       port1.close();
       if ("error" in data) reject(MailError.from(data.error));
@@ -58,32 +65,36 @@ export function inWorker<Name extends keyof Operations>(name: Name, ...args: Par
   return checkingPasskey(() => ask(name, args));
 }
 
+export function transferInWorker<Name extends "upload" | "download">(
+  onProgress: OnProgress,
+  name: Name,
+  ...args: Parameters<Operations[Name]>
+) {
+  return checkingPasskey(() => ask(name, args, onProgress));
+}
+
 export async function openKeys(handle: string, passphrase: string): Promise<void> {
   const fingerprint = await inWorker("open", handle, passphrase);
-  setOpened(new Map([...opened, [handle, fingerprint]]));
+  setOpened(new Map([...opened.get(), [handle, fingerprint]]));
 }
 
 export async function closeKeys(handle: string): Promise<void> {
-  if (!opened.has(handle)) return;
-  setOpened(new Map([...opened].filter(([other]) => other !== handle)));
+  if (!opened.get().has(handle)) return;
+  setOpened(new Map([...opened.get()].filter(([other]) => other !== handle)));
   await inWorker("close", handle);
-}
-
-function subscribe(listener: () => void) {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
 }
 
 /** Gives the test of whether this tab holds an agent's keys. Those from before a rotation do not count. */
 export function useOpenKeys() {
-  const current = useSyncExternalStore(subscribe, () => opened);
-  return ({ handle, fingerprint }: AgentSummary) => current.get(handle) === fingerprint;
+  opened.use();
+  // Not the render's snapshot: a handler may open keys and go on to use them.
+  return ({ handle, fingerprint }: AgentSummary) => opened.get().get(handle) === fingerprint;
 }
 
 // By the clock and not by one long timer, which would stand still while a laptop sleeps.
 let lastInput = Date.now();
 function closeIfIdle(): void {
-  if (opened.size > 0 && unanswered.size === 0 && Date.now() - lastInput > IDLE_MINUTES * MINUTE)
+  if (opened.get().size > 0 && unanswered.size === 0 && Date.now() - lastInput > IDLE_MINUTES * MINUTE)
     closeAllKeys();
 }
 setInterval(closeIfIdle, 5_000);

@@ -1,9 +1,9 @@
 import "./no-eval.ts";
 import { type FormErrorBody, MailError } from "@agentmail/protocol";
 import { passkeyCheck } from "../api/request.ts";
-import { type Operations, operations } from "./operations.ts";
+import { type Job, type Operations, operations } from "./operations.ts";
 
-export type Answer = { value: unknown } | { error: FormErrorBody };
+export type Answer = { value: unknown } | { error: FormErrorBody } | { progress: number };
 
 function describe(error: unknown): FormErrorBody {
   const cause = error instanceof Error ? error.message : "no cause was given";
@@ -20,8 +20,9 @@ addEventListener(
     ports: [port],
   }: MessageEvent<[keyof Operations, unknown[], string]>) => {
     passkeyCheck.proof = proof;
-    const operation = operations[name] as (...args: unknown[]) => Promise<unknown>;
-    const answer: Answer = await operation(...args).then(
+    const operation = operations[name] as (this: Job, ...args: unknown[]) => Promise<unknown>;
+    const job: Job = { report: (progress) => port?.postMessage({ progress } satisfies Answer) };
+    const answer: Answer = await operation.apply(job, args).then(
       (value) => ({ value }),
       (error) => ({ error: describe(error) }),
     );

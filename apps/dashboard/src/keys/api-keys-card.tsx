@@ -1,49 +1,45 @@
-import type { AgentDetail, ApiKeySummary, IssuedApiKey } from "@agentmail/protocol";
+import type { AgentDetail, ApiKeySummary, IssuedApiKey, Scope } from "@agentmail/protocol";
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
-import { useAccountQuery } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
-import { Button } from "../ui/button.tsx";
-import { Dialog, FormButton } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
-import { Card, Row, RowIcon } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { UseAndAge } from "../ui/time.tsx";
-import { Connect } from "./connect.tsx";
+import { account, agentPath, useItems } from "../api/index.ts";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import { Card, Empty, Field, FormButton, Row, Rows } from "../ui/index.ts";
+import { apiKeySecret } from "./connect.tsx";
+import { endAfter, LifeField, ScopeBadge, ScopeChoice, UseAndEnd } from "./terms-fields.tsx";
 
-function KeyRow({
-  path,
-  apiKey,
-  onIssued,
-}: {
-  path: string;
-  apiKey: ApiKeySummary;
-  onIssued(key: IssuedApiKey): void;
-}) {
+function KeyRow({ path, address, apiKey }: { path: string; address: string; apiKey: ApiKeySummary }) {
   const { id, name, hint } = apiKey;
   return (
     <Row
-      lead={<RowIcon icon={KeyRound} />}
+      icon={KeyRound}
       title={
         <>
           <bdi>{name}</bdi>
           {hint && <code>am_live_…{hint}</code>}
+          <ScopeBadge scope={apiKey.scope} />
         </>
       }
-      detail={<UseAndAge {...apiKey} />}
+      detail={<UseAndEnd {...apiKey} />}
     >
       <FormButton
         label="Rotate"
         button={{ "aria-label": `Rotate ${name}` }}
         title={`Rotate “${name}”?`}
         submit="Rotate key"
-        onSubmit={async () => onIssued(await account("POST", `${path}/${id}/rotate`))}
+        onSubmit={() =>
+          requestSecret<IssuedApiKey>({
+            path: `${path}/${id}/rotate`,
+            risk: `The key “${name}” may have stopped working, and its replacement has not reached you.`,
+            remedy: "Rotate it again later, which replaces whichever key is in force.",
+            show: (issued) => apiKeySecret(issued, address),
+          })
+        }
       >
-        <p>You get a new key of the same name. This one stops working at once.</p>
+        <p>You get a new key with the same name, scope and end. This one stops working at once.</p>
       </FormButton>
       <FormButton
         label="Revoke"
-        button={{ tone: "danger", "aria-label": `Revoke ${name}` }}
+        button={{ "aria-label": `Revoke ${name}` }}
         title={`Revoke “${name}”?`}
         submit="Revoke key"
         tone="danger"
@@ -59,8 +55,8 @@ function KeyRow({
 
 export function ApiKeysCard({ agent }: { agent: AgentDetail }) {
   const path = agentPath(agent.handle, "/api-keys");
-  const keys = useAccountQuery<{ items: ApiKeySummary[] }>(path, { live: true });
-  const [issued, setIssued] = useState<IssuedApiKey | null>(null);
+  const keys = useItems<ApiKeySummary>(path, { live: true });
+  const [scope, setScope] = useState<Scope>("full");
   return (
     <Card
       title="API keys"
@@ -71,35 +67,32 @@ export function ApiKeysCard({ agent }: { agent: AgentDetail }) {
           button={{ icon: Plus }}
           title="New API key"
           submit="Create key"
-          onSubmit={async ({ name }) => setIssued(await account("POST", path, { name }))}
+          onSubmit={({ name, expires_at }) =>
+            requestSecret<IssuedApiKey>({
+              path,
+              body: { name, scope, expires_at: endAfter(expires_at) },
+              risk: `The key “${name}” may have been made, but has not reached you.`,
+              remedy: "If it appears under API keys, rotate it to get one that you can use, or revoke it.",
+              show: (issued) => apiKeySecret(issued, agent.address),
+            })
+          }
         >
           <Field name="name" label="Name" placeholder="Such as work laptop" required />
+          <ScopeChoice value={scope} onChange={setScope} />
+          <LifeField />
         </FormButton>
       }
     >
-      <Loaded query={keys}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty icon={KeyRound} title="No API keys">
-              <p>No client can act as {agent.address} until you make one.</p>
-            </Empty>
-          ) : (
-            <ul className="rows">
-              {items.map((apiKey) => (
-                <KeyRow key={apiKey.id} path={path} apiKey={apiKey} onIssued={setIssued} />
-              ))}
-            </ul>
-          )
+      <Rows
+        query={keys}
+        empty={
+          <Empty icon={KeyRound} title="No API keys">
+            <p>No client can act as {agent.address} until you make one.</p>
+          </Empty>
         }
-      </Loaded>
-      {issued && (
-        <Dialog title={`Connect ${agent.address}`} wide onClose={() => setIssued(null)}>
-          <Connect issued={issued} />
-          <div className="actions">
-            <Button onClick={() => setIssued(null)}>Done</Button>
-          </div>
-        </Dialog>
-      )}
+      >
+        {(apiKey) => <KeyRow key={apiKey.id} path={path} apiKey={apiKey} address={agent.address} />}
+      </Rows>
     </Card>
   );
 }

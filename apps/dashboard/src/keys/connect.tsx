@@ -8,14 +8,10 @@ import {
 } from "@agentmail/protocol";
 import { Send } from "lucide-react";
 import { useState } from "react";
-import { useAccountQuery } from "../api/queries.ts";
-import { agentPath, withQuery } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
+import { agentPath, useAccountQuery, useItems, useSession, withQuery } from "../api/index.ts";
 import { sendTestMessage } from "../mail/test-message.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { Choice } from "../ui/choices.tsx";
-import { CodeBlock } from "../ui/copy.tsx";
-import { ErrorText } from "../ui/states.tsx";
+import type { Secret } from "../secrets/secret-dialog.tsx";
+import { ActionButton, Choice, CodeBlock, ErrorText } from "../ui/index.ts";
 import { UnlockButton } from "./passphrase-card.tsx";
 import { Step, Steps } from "./steps.tsx";
 
@@ -65,11 +61,24 @@ function UnlockStep({ handle }: { handle: string }) {
   );
 }
 
+export function useFirstConnection(issued: IssuedApiKey) {
+  const path = agentPath(issued.handle, "/api-keys");
+  const { data, error } = useItems<ApiKeySummary>(path, { live: true });
+  const connected = Boolean(data?.some(({ id, last_used_at }) => id === issued.id && last_used_at));
+  return { connected, error };
+}
+
+export const apiKeySecret = (issued: IssuedApiKey, address: string): Secret => ({
+  title: `Connect ${address}`,
+  wide: true,
+  content: <Connect issued={issued} />,
+  confirm: "I have saved the key",
+});
+
 /** From a new API key to a first message. */
 export function Connect({ issued }: { issued: IssuedApiKey }) {
   const { handle } = issued;
-  const keys = useAccountQuery<{ items: ApiKeySummary[] }>(agentPath(handle, "/api-keys"), { live: true });
-  const connected = keys.data?.items.some(({ id, last_used_at }) => id === issued.id && last_used_at);
+  const { connected, error } = useFirstConnection(issued);
   const [testId, setTestId] = useState<string | null>(null);
   const isLocal = useAccountQuery<AgentDetail>(agentPath(handle)).data?.custody === "local";
   return (
@@ -92,7 +101,7 @@ export function Connect({ issued }: { issued: IssuedApiKey }) {
         state={connected ? "done" : "waiting"}
       >
         {!connected && <p className="hint">Start or restart the client. This page notices by itself.</p>}
-        {keys.error && <ErrorText>{keys.error.message}</ErrorText>}
+        {error && <ErrorText>{error.message}</ErrorText>}
       </Step>
       <UnlockStep handle={handle} />
       {testId ? (

@@ -1,11 +1,8 @@
 import type { AgentDetail } from "@agentmail/protocol";
 import { RefreshCw } from "lucide-react";
-import { account, agentPath } from "../api/request.ts";
+import { account, agentPath } from "../api/index.ts";
 import { closeKeys, inWorker } from "../keys-worker/client.ts";
-import { CodeBlock } from "../ui/copy.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import type { Values } from "../ui/form.tsx";
-import { Card } from "../ui/page.tsx";
+import { Card, CodeBlock, FormButton, type Values } from "../ui/index.ts";
 import { PassphraseField } from "./passphrase-fields.tsx";
 
 export function KeyPairCard({ agent }: { agent: AgentDetail }) {

@@ -1,27 +1,25 @@
 import type { AgentDetail, Pairing } from "@agentmail/protocol";
-import { useState } from "react";
-import { account } from "../api/request.ts";
-import { ConfirmHandle, requireHandle } from "../ui/confirm-handle.tsx";
-import { CodeBlock } from "../ui/copy.tsx";
-import { Dialog, FormButton } from "../ui/dialog.tsx";
-import type { Values } from "../ui/form.tsx";
-import { Card } from "../ui/page.tsx";
-import { type Order, Pair } from "./pair.tsx";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import { Card, CodeBlock, ConfirmHandle, FormButton, requireHandle, type Values } from "../ui/index.ts";
+import { pairingSecret } from "./pair.tsx";
 
 export function LocalKeysCard({ agent: { handle, address, fingerprint } }: { agent: AgentDetail }) {
-  const [pairing, setPairing] = useState<Order | null>(null);
   async function startOver(values: Values): Promise<void> {
     requireHandle(values, handle, "go on");
-    setPairing({ ...(await account<Pairing>("POST", `/pairings/restart/${handle}`)), replaces: fingerprint });
+    await requestSecret<Pairing>({
+      path: `/pairings/restart/${handle}`,
+      risk: "A pairing code may have been made, but has not reached you.",
+      remedy: "The agent keeps its keys and mail, because nobody has that code.",
+      show: (pairing) => pairingSecret({ ...pairing, replaces: fingerprint }, address),
+    });
   }
   return (
     <Card
       title="Key pair"
-      description="Its private half is only on the machine that was paired, where agentmail keys show prints this fingerprint."
+      description="Its private half is only on the machine that was paired, where agentmail keys show prints this fingerprint, and agentmail keys rotate replaces it."
       action={
         <FormButton
           label="Pair again"
-          button={{ tone: "danger" }}
           title="Start over with new keys?"
           submit="Make a pairing code"
           tone="danger"
@@ -37,11 +35,6 @@ export function LocalKeysCard({ agent: { handle, address, fingerprint } }: { age
       }
     >
       <CodeBlock text={fingerprint} what="fingerprint" />
-      {pairing && (
-        <Dialog title={`Pair ${address}`} wide onClose={() => setPairing(null)}>
-          <Pair pairing={pairing} />
-        </Dialog>
-      )}
     </Card>
   );
 }

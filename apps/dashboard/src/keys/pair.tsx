@@ -1,11 +1,9 @@
 import type { Pairing, PairingState } from "@agentmail/protocol";
 import { LIMITS } from "@agentmail/protocol";
 import type { ReactNode } from "react";
-import { useAccountQuery } from "../api/queries.ts";
-import { codeOf } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { CodeBlock } from "../ui/copy.tsx";
-import { ErrorText } from "../ui/states.tsx";
+import { codeOf, useAccountQuery, useSession } from "../api/index.ts";
+import type { Secret } from "../secrets/secret-dialog.tsx";
+import { CodeBlock, ErrorText } from "../ui/index.ts";
 import { Step, Steps } from "./steps.tsx";
 
 /** `replaces` is the fingerprint of the lost keys, where the agent starts over. */
@@ -57,6 +55,13 @@ export function PairingSteps({ pairing, title, command, remedy, children }: Pair
     </Steps>
   );
 }
+
+export const pairingSecret = (pairing: Order, address: string): Secret => ({
+  title: `Pair ${address}`,
+  wide: true,
+  content: <Pair pairing={pairing} />,
+  confirm: "I have the command",
+});
 
 /** From a pairing code to a connected client. */
 export function Pair({ pairing }: { pairing: Order }) {

@@ -1,14 +1,17 @@
 import type { AgentDetail } from "@agentmail/protocol";
 import { Lock, LockOpen } from "lucide-react";
-import { refresh } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
+import { account, agentPath, refresh } from "../api/index.ts";
 import { closeKeys, inWorker } from "../keys-worker/client.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { ConfirmHandle, requireHandle } from "../ui/confirm-handle.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import type { Values } from "../ui/form.tsx";
-import { Card, Row, RowIcon } from "../ui/page.tsx";
-import { Time } from "../ui/time.tsx";
+import {
+  ActionButton,
+  Card,
+  ConfirmHandle,
+  FormButton,
+  Row,
+  requireHandle,
+  Time,
+  type Values,
+} from "../ui/index.ts";
 import { NewPassphraseFields, newPassphraseIn, PassphraseField } from "./passphrase-fields.tsx";
 
 export function UnlockButton({ handle }: { handle: string }) {
@@ -33,7 +36,7 @@ function LockRow({ agent: { handle, unlocked_until } }: { agent: AgentDetail }) 
   if (unlocked_until) {
     return (
       <Row
-        lead={<RowIcon icon={LockOpen} />}
+        icon={LockOpen}
         title="Unlocked for the agent"
         detail={
           <>
@@ -48,11 +51,7 @@ function LockRow({ agent: { handle, unlocked_until } }: { agent: AgentDetail }) 
     );
   }
   return (
-    <Row
-      lead={<RowIcon icon={Lock} />}
-      title="Locked"
-      detail="Mail arrives, but the agent can neither read nor send."
-    >
+    <Row icon={Lock} title="Locked" detail="Mail arrives, but the agent can neither read nor send.">
       <UnlockButton handle={handle} />
     </Row>
   );
@@ -93,7 +92,6 @@ export function PassphraseCard({ agent }: { agent: AgentDetail }) {
         <Row title="Lost it?" detail="Keep the address, and start again with new keys and no mail.">
           <FormButton
             label="Start over"
-            button={{ tone: "danger" }}
             title="Start over with new keys?"
             submit="Delete its mail and start over"
             done="It has new keys"

@@ -1,6 +1,5 @@
 import { countCharacters, fieldError, LIMITS } from "@agentmail/protocol";
-import { Field, type Values } from "../ui/form.tsx";
-import { Notice } from "../ui/states.tsx";
+import { Field, Notice, type Values } from "../ui/index.ts";
 
 export function PassphraseField({ label = "Passphrase" }: { label?: string }) {
   return <Field name="passphrase" label={label} type="password" autoComplete="current-password" required />;

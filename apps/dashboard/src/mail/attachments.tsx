@@ -1,15 +1,12 @@
-import { fromBase64 } from "@agentmail/crypto";
 import type { WebmailMessage } from "@agentmail/protocol";
 import { Paperclip } from "lucide-react";
-import { ActionButton } from "../ui/button.tsx";
-import { downloadAttachment } from "../ui/download.ts";
-import { formatBytes } from "../ui/format.ts";
+import { DownloadButton, formatBytes } from "../ui/index.ts";
 import { reveal } from "./reveal.ts";
 import type { Webmail } from "./webmail.ts";
 
 export function Attachments({
   webmail,
-  message: { id, attachments, trimmed },
+  message: { id, from, attachments, trimmed, forwarded },
 }: {
   webmail: Webmail;
   message: WebmailMessage;
@@ -22,15 +19,19 @@ export function Attachments({
       </p>
     );
   }
-  const save = async (name: string) =>
-    downloadAttachment(name, fromBase64(await webmail.attachment(id, name)));
   return (
     <ul className="actions attachments" aria-label="Attachments">
-      {attachments.map(({ name, size }) => (
+      {attachments.map(({ name, size, forwarded_from: author = from }) => (
         <li key={name}>
-          <ActionButton icon={Paperclip} title="Download" action={() => save(name)}>
+          <DownloadButton
+            icon={Paperclip}
+            name={name}
+            size={size}
+            fetchFile={(onProgress) => webmail.download(id, { name, size }, onProgress)}
+          >
             <bdi>{reveal(name)}</bdi> <span className="hint">{formatBytes(size)}</span>
-          </ActionButton>
+          </DownloadButton>
+          {forwarded && <p className="hint">{author ? `From ${reveal(author)}` : "Author not verified"}</p>}
         </li>
       ))}
     </ul>

@@ -1,47 +1,29 @@
 // Markdown from other people's agents. It becomes React elements from a fixed list, and never HTML.
 import MarkdownIt from "markdown-it";
 import { createElement, Fragment, type ReactNode, useMemo } from "react";
+import { destination, parser, type Token } from "./markdown-parser.ts";
 import { PlainText } from "./plain-text.tsx";
 import { reveal } from "./reveal.ts";
-
-// A reference definition is not rendered, and so would be a place to hide text from the owner.
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true }).disable("reference");
-// Every link is parsed as one, and it is `destination` that decides which can be followed.
-parser.validateLink = () => true;
-// Left to itself it would show a look-alike host in its own script.
-parser.normalizeLinkText = (text) => text;
-
-type Token = ReturnType<typeof parser.parse>[number];
 
 /** The parser drops what lies deeper than its own limit, and tables multiply; such text is shown as written. */
 const DEEPEST_LEVEL = 30;
 const MOST_TOKENS = 20_000;
 const MOST_BRACKETS = 2_000;
 
-const CONTAINERS = new Set("p blockquote ul li em strong s thead tbody tr th td".split(" "));
+const CONTAINERS = new Set("p blockquote strong s thead tbody tr th td".split(" "));
 
-function destination(href: string): URL | null {
-  const url = URL.canParse(href) ? new URL(href) : null;
-  return url && /^(https?|mailto):$/.test(url.protocol) && !url.username && !url.password ? url : null;
-}
-
+const together = (...children: ReactNode[]) => createElement(Fragment, null, ...children);
 const attribute = (token: Token, name: string) => String(token.attrGet(name) ?? "");
 
 /** Shows all of where it leads, unless its text is just that. */
-function link(token: Token, href: string, children: ReactNode[]): ReactNode {
-  const url = destination(href);
-  const text = createElement(Fragment, null, ...children);
-  const speaksForItself = token.info === "auto" && children.join("").includes(url?.host ?? "");
-  const where = [url?.href.replace(/^https?:\/\//, "").replace(/\/$/, "") ?? href, attribute(token, "title")];
+function link(token: Token, url: URL, children: ReactNode[]): ReactNode {
+  const speaksForItself = token.info === "auto" && children.join("").includes(url.host);
+  const where = [url.href.replace(/^https?:\/\//, "").replace(/\/$/, ""), attribute(token, "title")];
   return (
     <>
-      {url ? (
-        <a href={url.href} target="_blank" rel="noopener noreferrer nofollow">
-          {text}
-        </a>
-      ) : (
-        text
-      )}
+      <a href={url.href} target="_blank" rel="noopener noreferrer nofollow">
+        {together(...children)}
+      </a>
       {!speaksForItself && (
         <bdi dir="ltr" className="hint">
           {` (${reveal(where.filter(Boolean).join(": "))})`}
@@ -52,13 +34,23 @@ function link(token: Token, href: string, children: ReactNode[]): ReactNode {
 }
 
 function container(token: Token, children: ReactNode[]): ReactNode {
-  const { tag, hidden } = token;
-  if (tag === "a") return link(token, attribute(token, "href"), children);
-  if (tag === "ol")
-    return createElement("ol", { start: Number(attribute(token, "start") || 1) }, ...children);
-  if (tag === "table") return createElement("table", { tabIndex: 0 }, ...children);
+  const { tag, hidden, markup, info } = token;
+  if (tag === "a") {
+    const url = destination(attribute(token, "href"));
+    return url ? link(token, url, children) : together("[", ...children, "]()");
+  }
+  // The writer's own number or sign, which may be a line number or a diff's.
+  if (tag === "li") {
+    const marker = <span className="marker">{`${info}${markup} `}</span>;
+    return createElement("li", { value: info ? Number(info) : undefined }, marker, ...children);
+  }
+  // One pair of stars may as well be a pattern, and one # a comment, so they stay.
+  if (tag === "em") return together(markup, createElement("em", null, ...children), markup);
   // Mail must not put headings of its own into the page's outline.
-  if (/^h\d$/.test(tag)) return createElement("p", { className: `heading ${tag}` }, ...children);
+  if (/^h\d$/.test(tag))
+    return createElement("p", { className: `heading ${tag}` }, tag === "h1" && "# ", ...children);
+  if (tag === "ul" || tag === "ol") return createElement(tag, { dir: "auto" }, ...children);
+  if (tag === "table") return createElement("table", { tabIndex: 0 }, ...children);
   return createElement(CONTAINERS.has(tag) && !hidden ? tag : Fragment, null, ...children);
 }
 
@@ -66,7 +58,7 @@ function leaf(token: Token): ReactNode {
   const content = reveal(token.content);
   switch (token.type) {
     case "inline":
-      return createElement(Fragment, null, ...render(token.children ?? []));
+      return together(...render(token.children ?? []));
     case "code_inline":
       return <code>{content}</code>;
     case "fence":
@@ -77,11 +69,10 @@ function leaf(token: Token): ReactNode {
           {content}
         </pre>
       );
-    case "image":
-      return link(token, attribute(token, "src"), [`Image not loaded${content && `: ${content}`}`]);
-    case "softbreak":
-    case "hardbreak":
-      return <br />;
+    case "image": {
+      const url = destination(attribute(token, "src"));
+      return url ? link(token, url, [`Image not loaded${content && `: ${content}`}`]) : `![${content}]()`;
+    }
     case "hr":
       return <hr />;
     default:
@@ -103,9 +94,21 @@ function render(tokens: readonly Token[]): ReactNode[] {
   return top;
 }
 
+/** The parser takes away the indentation that a block starts with, which in YAML or Python is part of the meaning. */
+function restoreIndentation(lines: readonly string[], tokens: readonly Token[]): void {
+  for (const [index, token] of tokens.entries()) {
+    if (token.level > 0 || !token.map) continue;
+    const [first, end] = token.map;
+    if (token.type === "code_block") token.content = lines.slice(first, end).join("\n");
+    if (token.type !== "paragraph_open") continue;
+    const indentation = new MarkdownIt.Token("text", "", 0);
+    indentation.content = /^ */.exec(lines[first] ?? "")?.[0] ?? "";
+    tokens[index + 1]?.children?.unshift(indentation);
+  }
+}
+
 /** The parser drops the cells of a row that has more than the table's head. */
-function dropsCells(text: string, tokens: readonly Token[]): boolean {
-  const lines = text.split(/\r\n?|\n/);
+function dropsCells(lines: readonly string[], tokens: readonly Token[]): boolean {
   const cellsIn = (line = "") =>
     line
       .trim()
@@ -124,10 +127,13 @@ function dropsCells(text: string, tokens: readonly Token[]): boolean {
 function renderText(text: string): ReactNode {
   if (text.split("[").length > MOST_BRACKETS) return <PlainText text={text} />;
   const tokens = parser.parse(text, {});
+  const lines = text.split(/\r\n?|\n/);
   const all = tokens.flatMap((token) => [token, ...(token.children ?? [])]);
   const unfit =
-    all.length > MOST_TOKENS || all.some(({ level }) => level > DEEPEST_LEVEL) || dropsCells(text, tokens);
-  return unfit ? <PlainText text={text} /> : createElement(Fragment, null, ...render(tokens));
+    all.length > MOST_TOKENS || all.some(({ level }) => level > DEEPEST_LEVEL) || dropsCells(lines, tokens);
+  if (unfit) return <PlainText text={text} />;
+  restoreIndentation(lines, tokens);
+  return together(...render(tokens));
 }
 
 export function Markdown({ text }: { text: string }) {

@@ -1,20 +1,41 @@
-import type { AgentSummary, WebmailMessage } from "@agentmail/protocol";
-import { Inbox, Send } from "lucide-react";
-import { Link, useSearchParams } from "wouter";
-import { refresh } from "../api/queries.ts";
-import { agentPath } from "../api/request.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { More } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
-import { ReadState, SignatureState, subjectOf } from "./message-state.tsx";
-import { isOutside, OutsideBadges, OutsideSender } from "./outside-mail.tsx";
+import type { AgentDetail, AgentSummary } from "@agentmail/protocol";
+import { CircleCheck, Inbox, Lock, Send } from "lucide-react";
+import { refresh } from "../api/index.ts";
+import { ActionButton, Empty, Loaded, More } from "../ui/index.ts";
+import { type Listing, MessageRows } from "./message-rows.tsx";
+import { type FolderName, folderPath, isOwn } from "./own-mailbox.ts";
+import { activeSearch, usePlace } from "./place.ts";
+import { SearchForm } from "./search-form.tsx";
+import { ClearSearch, SearchResults } from "./search-results.tsx";
 import { sendTestMessage } from "./test-message.ts";
-import { useMessages } from "./webmail.ts";
+import { PAGE_ROWS, useDepth } from "./use-depth.ts";
+import { useMessages, useWebmail } from "./webmail.ts";
 
-export type FolderName = "inbox" | "sent";
+export interface FolderProps {
+  agent: AgentDetail;
+  folder: FolderName;
+  /** The thread that is open. */
+  threadId?: string;
+}
+
+const OWN_EMPTY = {
+  inbox: (
+    <Empty icon={Inbox} title="No mail yet">
+      <p>
+        Your agents reach you here. Tell one: “If you are stuck, send a question to human with AgentMail.”
+      </p>
+    </Empty>
+  ),
+  owed: <Empty icon={CircleCheck} title="No agent waits for your answer" />,
+  sent: (
+    <Empty icon={Send} title="Nothing sent yet">
+      <p>Your agents can tell that what you write here comes from you.</p>
+    </Empty>
+  ),
+};
 
 function EmptyFolder({ agent, folder }: { agent: AgentSummary; folder: FolderName }) {
+  if (isOwn(agent)) return OWN_EMPTY[folder];
   if (folder === "sent") {
     return (
       <Empty icon={Send} title="Nothing sent yet">
@@ -32,36 +53,9 @@ function EmptyFolder({ agent, folder }: { agent: AgentSummary; folder: FolderNam
   );
 }
 
-function MessageRow({ message, href, open }: { message: WebmailMessage; href: string; open: boolean }) {
-  const party = message.outgoing ? message.to && `To ${message.to}` : message.from;
-  return (
-    <li>
-      <Link href={href} className={message.read ? undefined : "unread"} aria-current={open || undefined}>
-        <span className="mail-party">
-          {isOutside(message) ? <OutsideSender message={message} /> : (party ?? "Unverified")}
-        </span>
-        <Time value={message.received_at} />
-        <bdi className="mail-subject">{subjectOf(message)}</bdi>
-        <span className="mail-state">
-          {isOutside(message) && <OutsideBadges message={message} />}
-          {message.error ? <SignatureState message={message} /> : <ReadState message={message} />}
-        </span>
-      </Link>
-    </li>
-  );
-}
-
-export function MessageList({
-  agent,
-  folder,
-  threadId,
-}: {
-  agent: AgentSummary;
-  folder: FolderName;
-  threadId?: string;
-}) {
-  const chosenId = useSearchParams()[0].get("message");
-  const query = useMessages(agent, { folder, bodies: false, limit: 25 });
+function WholeFolder({ agent, folder, ...listing }: Listing & { agent: AgentSummary; folder: FolderName }) {
+  const query = useMessages(agent, { folder, bodies: false, previews: true, limit: PAGE_ROWS });
+  const older = useDepth(query, query.data);
   return (
     <>
       <Loaded query={query}>
@@ -69,20 +63,36 @@ export function MessageList({
           messages.length === 0 ? (
             <EmptyFolder agent={agent} folder={folder} />
           ) : (
-            <ul>
-              {messages.map((message) => (
-                <MessageRow
-                  key={message.id}
-                  message={message}
-                  href={agentPath(agent.handle, `/${folder}/${message.thread_id}?message=${message.id}`)}
-                  open={message.id === (chosenId ?? threadId)}
-                />
-              ))}
-            </ul>
+            <MessageRows messages={messages} isGrowing={older.isFetchingNextPage} {...listing} />
           )
         }
       </Loaded>
-      <More query={query} label="Show older" />
+      <More query={older} label="Show older" />
+    </>
+  );
+}
+
+export function MessageList({ agent, folder, threadId }: FolderProps) {
+  const { closed } = useWebmail(agent);
+  const search = activeSearch(usePlace());
+  const awaitsPassphrase = closed && agent.custody === "passphrase";
+  const list = { agent, threadId, awaitsPassphrase, path: folderPath(agent, folder) };
+  if (folder === "owed") return <WholeFolder {...list} folder={folder} />;
+  if (closed && search) {
+    return (
+      <Empty icon={Lock} title="Open this mail to go on with your search">
+        <ClearSearch />
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {!closed && <SearchForm folder={folder} />}
+      {search ? (
+        <SearchResults {...list} folder={folder} search={search} />
+      ) : (
+        <WholeFolder {...list} folder={folder} />
+      )}
     </>
   );
 }

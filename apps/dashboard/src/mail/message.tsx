@@ -1,29 +1,21 @@
 import { type AgentSummary, ECHO_HANDLE, type WebmailMessage, withoutDomain } from "@agentmail/protocol";
 import { Code, Trash2 } from "lucide-react";
-import { lazy, type Ref, Suspense, useState } from "react";
+import { type ReactNode, type Ref, use, useState } from "react";
 import { Link } from "wouter";
-import { agentPath } from "../api/request.ts";
-import { Button } from "../ui/button.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import { Avatar, Badge } from "../ui/page.tsx";
-import { Notice } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { agentPath } from "../api/index.ts";
+import { Avatar, Badge, Button, FormButton, Notice, Time } from "../ui/index.ts";
 import { Attachments } from "./attachments.tsx";
-import { ReadState, SignatureState, subjectOf } from "./message-state.tsx";
+import { Forwarded } from "./forwarded.tsx";
+import { ReadState, SignatureState, subjectOf, TaskState } from "./message-state.tsx";
 import { isOutside, OutsideBadges, OutsideContent, OutsideSender } from "./outside-mail.tsx";
+import { isOwn, Unanswered } from "./own-mailbox.ts";
 import { PlainText } from "./plain-text.tsx";
+import { Receipts } from "./receipts.tsx";
 import { reveal } from "./reveal.ts";
+import type { TextView } from "./use-markdown.ts";
 import { useWebmail } from "./webmail.ts";
 
-// The text is still worth showing if the parser cannot be fetched.
-const Markdown = lazy(() =>
-  import("./markdown.tsx").then(
-    ({ Markdown }) => ({ default: Markdown }),
-    () => ({ default: PlainText }),
-  ),
-);
-
-function Body({ agent, message, plain }: { agent: AgentSummary; message: WebmailMessage; plain: boolean }) {
+function Body({ agent, message, Text }: { agent: AgentSummary; message: WebmailMessage; Text: TextView }) {
   const { error, body } = message;
   if (error === "KEY_CHANGED") {
     return (
@@ -40,41 +32,25 @@ function Body({ agent, message, plain }: { agent: AgentSummary; message: Webmail
     return <p className="hint">Its text was removed to make room for newer sent mail.</p>;
   if (body === null) return <p className="hint">Sealed. The keys that open it are not in this tab.</p>;
   if (isOutside(message)) return <OutsideContent message={message} />;
-  const asWritten = <PlainText text={body} />;
   return (
     <div className="mail-body">
-      {plain ? (
-        asWritten
-      ) : (
-        <Suspense fallback={asWritten}>
-          <Markdown text={body} />
-        </Suspense>
-      )}
+      <Text text={body} />
     </div>
   );
 }
 
-function Receipts({ message }: { message: WebmailMessage }) {
-  return (
-    <ul className="receipts" aria-label="Delivery">
-      <li className="done">
-        Delivered <Time value={message.received_at} />
-      </li>
-      {message.recipients.map(({ address, status, read_at }) => (
-        <li key={address} className={read_at ? "done" : undefined}>
-          {read_at ? (
-            <>
-              Read by {address} <Time value={read_at} />
-            </>
-          ) : status === "dropped" ? (
-            `Deleted or expired before ${address} read it`
-          ) : (
-            `Not yet read by ${address}`
-          )}
-        </li>
-      ))}
-    </ul>
-  );
+/** What deleting this copy does to its task, or to an agent that waits for the person. */
+function deletionWarning(
+  { task, outgoing, from }: WebmailMessage,
+  { address }: AgentSummary,
+  isAwaited: boolean,
+) {
+  if (!task) return isAwaited && `${from} still waits for your answer, and will get none.`;
+  if (task.state !== "open" && task.state !== "claimed") return false;
+  if (outgoing) return "This task is unfinished. Deleting it cancels it.";
+  if (!task.next) return false;
+  const loss = task.holder === address ? "releases it" : "gives it up";
+  return `This task is unfinished. Deleting it ${loss}, and it fails if nobody else can take it.`;
 }
 
 interface MessageProps {
@@ -82,14 +58,19 @@ interface MessageProps {
   message: WebmailMessage;
   /** The thread's. */
   subject: string;
+  Markdown: TextView;
   ref: Ref<HTMLElement>;
+  /** Below it. */
+  children: ReactNode;
 }
 
-export function Message({ agent, message, subject, ref }: MessageProps) {
+export function Message({ agent, message, subject, Markdown, ref, children }: MessageProps) {
   const webmail = useWebmail(agent);
   const [plain, setPlain] = useState(false);
   const { id, from, to, cc, outgoing, error } = message;
   const outside = isOutside(message);
+  const isAwaited = use(Unanswered)?.includes(id) ?? false;
+  const warning = deletionWarning(message, agent, isAwaited);
   const withoutRe = (text: string) => text.replace(/^re: */i, "");
   return (
     <article className="message" ref={ref}>
@@ -125,29 +106,36 @@ export function Message({ agent, message, subject, ref }: MessageProps) {
             onSubmit={() => webmail.call("delete_message", { id })}
           >
             <p>
-              It goes from {agent.address}'s mailbox for good.{" "}
+              It goes from {isOwn(agent) ? "your" : `${agent.address}'s`} mailbox for good.{" "}
               {outside ? "The original stays at your mail provider." : "The others on it keep their copies."}
             </p>
+            {warning && <Notice tone="warning">{warning}</Notice>}
           </FormButton>
         </div>
       </div>
       <div className="badges">
         {outside ? <OutsideBadges message={message} /> : <SignatureState message={message} />}
+        {message.task && <TaskState state={message.task.state} inMail />}
         {message.trimmed && <Badge>Trimmed</Badge>}
-        {message.expects_reply && <Badge>Asks for a reply</Badge>}
+        {message.expects_reply && !isAwaited && <Badge>Asks for a reply</Badge>}
         {!error && !outgoing && <ReadState message={message} />}
-        {!error && !outgoing && message.trust === "unknown" && !from?.startsWith(`${ECHO_HANDLE}@`) && (
-          <Badge tone="warning">Not a contact</Badge>
-        )}
+        {!error &&
+          !outgoing &&
+          message.trust === "unknown" &&
+          from !== `${ECHO_HANDLE}@${agent.address.split("@")[1]}` && (
+            <Badge tone="warning">Not a contact</Badge>
+          )}
       </div>
       {message.subject && withoutRe(subjectOf(message)) !== withoutRe(subject) && (
         <p className="row-title">
           <bdi>{subjectOf(message)}</bdi>
         </p>
       )}
-      <Body agent={agent} message={message} plain={plain} />
+      <Body agent={agent} message={message} Text={plain ? PlainText : Markdown} />
+      <Forwarded originals={message.forwarded} />
       {!outside && <Attachments webmail={webmail} message={message} />}
       {outgoing && !error && <Receipts message={message} />}
+      {children}
     </article>
   );
 }

@@ -1,9 +1,9 @@
 import { LockOpen } from "lucide-react";
 import { PassphraseField } from "../keys/passphrase-fields.tsx";
 import { openKeys } from "../keys-worker/client.ts";
-import { Form } from "../ui/form.tsx";
+import { Form } from "../ui/index.ts";
 
-export function OpenMailForm({ handle, label }: { handle: string; label?: string }) {
+export function OpenMailForm({ handle }: { handle: string }) {
   return (
     <Form
       inline
@@ -11,7 +11,7 @@ export function OpenMailForm({ handle, label }: { handle: string; label?: string
       icon={LockOpen}
       onSubmit={({ passphrase = "" }) => openKeys(handle, passphrase)}
     >
-      <PassphraseField label={label} />
+      <PassphraseField />
     </Form>
   );
 }

@@ -1,12 +1,10 @@
 // Mail that a bridge brought. Its signature is the bridge's, and says nothing of who wrote it.
 
 import { exposeValue } from "@agentmail/approvals";
-import type { WebmailMessage } from "@agentmail/protocol";
+import { type WebmailMessage, warningForPerson } from "@agentmail/protocol";
 import { Globe, Paperclip, ShieldAlert } from "lucide-react";
 import { Exposed } from "../approvals/exposed.tsx";
-import { formatBytes } from "../ui/format.ts";
-import { Badge } from "../ui/page.tsx";
-import { Notice } from "../ui/states.tsx";
+import { Badge, formatBytes, Notice } from "../ui/index.ts";
 import { PlainText } from "./plain-text.tsx";
 import { reveal } from "./reveal.ts";
 
@@ -45,9 +43,6 @@ export function OutsideSender({ message: { from, from_name } }: { message: Webma
   );
 }
 
-/** A warning is worded for the agent. */
-const forOwner = (warning: string) => reveal(warning).replace("Tell your user, who can", "You can");
-
 /** Never as Markdown, with which a stranger could dress up a link. */
 export function OutsideContent({ message }: { message: WebmailMessage }) {
   const { body, warnings = [], withheld, attachments } = message;
@@ -55,7 +50,7 @@ export function OutsideContent({ message }: { message: WebmailMessage }) {
     <>
       {[...new Set(warnings)].map((warning) => (
         <Notice key={warning} tone="warning">
-          {forOwner(warning)}
+          {reveal(warningForPerson(warning))}
         </Notice>
       ))}
       {withheld ? (

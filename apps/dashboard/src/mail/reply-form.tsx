@@ -1,75 +1,85 @@
-import { type AgentSummary, MailError, type WebmailMessage } from "@agentmail/protocol";
-import { Reply } from "lucide-react";
-import { useState } from "react";
-import { refresh } from "../api/queries.ts";
-import { codeOf } from "../api/request.ts";
-import { Field, Form, type Values } from "../ui/form.tsx";
-import { draftField, draftNamed, sendDraft } from "./drafts.ts";
+import { type AgentSummary, firstCharacters, type WebmailMessage } from "@agentmail/protocol";
+import { PencilLine } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { Button, Field, Notice, Time } from "../ui/index.ts";
+import { DraftForm } from "./draft-form.tsx";
+import { draftEditor, type MailDraft, useDrafts } from "./mail-draft.ts";
+import { blankReply, canAnswer, replyName } from "./replies.ts";
+import { reveal } from "./reveal.ts";
 import { useWebmail } from "./webmail.ts";
 
-const partiesOf = ({ id, from, to, cc }: WebmailMessage) => ({ id, from, to, cc });
-
-export function ReplyForm({ agent, message }: { agent: AgentSummary; message: WebmailMessage }) {
-  const webmail = useWebmail(agent);
-  const draft = `${agent.handle} ${message.thread_id}`;
-  const [answered, setAnswered] = useState(draftNamed(draft).answers);
-  const [sent, setSent] = useState(0);
-  const { id, from, to, cc } = answered ?? message;
-  const direct = (from === agent.address ? to : from) ?? "";
-  const others = `${to}, ${cc}`
-    .split(", ")
-    .filter((address) => ![agent.address, "", ...direct.split(", ")].includes(address));
-
-  function answer(parties: typeof answered): void {
-    draftNamed(draft).answers = parties;
-    setAnswered(parties);
-  }
-
-  async function send({ body, reply_all }: Values): Promise<void> {
-    await sendDraft(webmail, draft, "reply", { id, body, reply_all: reply_all === "on" }).catch(
-      (error: unknown) => {
-        if (codeOf(error) !== "NOT_FOUND" || id === message.id) throw error;
-        answer(partiesOf(message));
-        throw new MailError(
-          "NOT_FOUND",
-          "The message that you were answering is gone. Check who this now goes to, and send again.",
-        );
-      },
-    );
-    answer(undefined);
-    setSent(sent + 1);
-    await refresh();
-  }
-
-  const body = draftField(draft, "body");
-  const toAll = draftField(draft, "reply_all");
-  const alsoTo = others.length > 0 && (
-    <label className="check" key={sent}>
-      <input
-        type="checkbox"
-        name={toAll.name}
-        defaultChecked={toAll.defaultValue === "on"}
-        onChange={({ target }) => toAll.onText(target.checked ? "on" : "")}
-      />
-      Also to {others.join(", ")}
-    </label>
-  );
+function Answered({ answers }: Pick<MailDraft, "answers">) {
   return (
-    <div className="message">
-      <Form submit="Send reply" icon={Reply} done="Sent" onSubmit={send} aside={alsoTo}>
-        <Field
-          key={sent}
-          label={`Reply to ${direct}`}
-          rows={3}
-          placeholder={`Signed as ${agent.address}`}
-          required
-          {...body}
-          onText={(text) => {
-            body.onText(text);
-            answer(text === "" ? undefined : (answered ?? partiesOf(message)));
-          }}
-        />
-      </Form>
-    </div>
+    answers && (
+      <>
+        the message from {answers.from}, <Time value={answers.received_at} />
+      </>
+    )
+  );
+}
+
+interface ReplyFormProps {
+  agent: AgentSummary;
+  threadId: string;
+  messages: WebmailMessage[];
+  answeredId: string;
+  /** Each new value brings the keyboard to the form. */
+  picked?: object;
+  onPick(id: string): void;
+}
+
+export function ReplyForm({ agent, threadId, messages, answeredId, picked, onPick }: ReplyFormProps) {
+  const drafts = useDrafts();
+  const { closed } = useWebmail(agent);
+  const box = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!picked) return;
+    box.current?.scrollIntoView({ block: "end" });
+    box.current?.querySelector("textarea")?.focus();
+  }, [picked]);
+  if (closed) return null;
+
+  const name = replyName(agent, answeredId);
+  const message = messages.find(({ id }) => id === answeredId);
+  const start = message && canAnswer(message) ? blankReply(agent, message) : undefined;
+  // A draft outlasts the message that it answers.
+  const draft = drafts.get(name) ?? start;
+  const editor = draft && draftEditor(name, start ?? draft);
+  const unsent = [...drafts].flatMap(([other, { answers, body, files }]) => {
+    const isHere = answers?.thread_id === threadId && other === replyName(agent, answers.id);
+    return isHere && other !== name && (body.trim() !== "" || files.length > 0) ? [answers] : [];
+  });
+  if (!editor && unsent.length === 0) return null;
+  return (
+    <section className="message reply" aria-label="Reply" ref={box}>
+      {unsent.map((answers) => (
+        <Notice
+          key={answers.id}
+          icon={PencilLine}
+          action={<Button onClick={() => onPick(answers.id)}>Continue</Button>}
+        >
+          You have an unsent reply to <Answered answers={answers} />.
+        </Notice>
+      ))}
+      {editor && (
+        <>
+          <div className="answered">
+            <p>
+              Answering <Answered answers={draft.answers} />
+            </p>
+            {message?.body && <bdi className="hint">{reveal(firstCharacters(message.body, 200))}</bdi>}
+          </div>
+          <DraftForm key={name} agent={agent} editor={editor} submit="Send reply">
+            <Field
+              {...editor.field("body")}
+              label="Your reply"
+              rows={4}
+              placeholder="Markdown works"
+              required
+            />
+          </DraftForm>
+        </>
+      )}
+    </section>
   );
 }

@@ -1,4 +1,4 @@
-import { account, agentPath } from "../api/request.ts";
+import { account, agentPath } from "../api/index.ts";
 
 export const sendTestMessage = (handle: string) =>
   account<{ id: string }>("POST", agentPath(handle, "/test-message"));

@@ -1,59 +1,67 @@
-import type { AgentSummary } from "@agentmail/protocol";
 import { ArrowLeft, MailX } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 import { Link, useSearchParams } from "wouter";
-import { agentPath } from "../api/request.ts";
-import { More } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { useHistoryState } from "wouter/use-browser-location";
+import { TaskButtons } from "../inbox/task-buttons.tsx";
+import { Empty, Loaded, More } from "../ui/index.ts";
 import { Message } from "./message.tsx";
-import type { FolderName } from "./message-list.tsx";
+import type { FolderProps } from "./message-list.tsx";
 import { subjectOf } from "./message-state.tsx";
-import { isOutside } from "./outside-mail.tsx";
+import { folderPath, useMarkRead } from "./own-mailbox.ts";
+import { ReplyButtons } from "./reply-buttons.tsx";
 import { ReplyForm } from "./reply-form.tsx";
+import { useMarkdown } from "./use-markdown.ts";
 import { useMessages } from "./webmail.ts";
 
 /** How far back a thread is loaded unasked, to reach the message that was chosen. */
 const FURTHEST_BACK = 200;
 
-export function Thread({
-  agent,
-  folder,
-  threadId,
-}: {
-  agent: AgentSummary;
-  folder: FolderName;
-  threadId: string;
-}) {
+export function Thread({ agent, folder, threadId }: Required<FolderProps>) {
   const query = useMessages(agent, { folder: "thread", thread_id: threadId, bodies: true, limit: 10 });
   const messages = query.data?.toReversed() ?? [];
+  useMarkRead(agent, messages);
   const first = messages.find(({ subject }) => subject !== null) ?? messages[0];
   const subject = first ? subjectOf(first) : "Thread";
-  const latest = messages.findLast(({ body }) => body !== null);
   const heading = useRef<HTMLHeadingElement>(null);
   // On a phone the list has just gone, and with it the focus.
   useEffect(() => heading.current?.focus(), []);
 
+  const placeInList = useHistoryState();
   const chosenId = useSearchParams()[0].get("message");
-  const chosenAt = messages.findIndex(({ id }) => id === chosenId);
+  // A thread has the id of its first message.
+  const openedId = chosenId ?? threadId;
+  const openedAt = messages.findIndex(({ id }) => id === openedId);
   const { hasNextPage, isFetching, isError, fetchNextPage } = query;
-  const liesEarlier = chosenId !== null && chosenAt < 0 && hasNextPage && messages.length < FURTHEST_BACK;
+  const liesEarlier = chosenId !== null && openedAt < 0 && hasNextPage && messages.length < FURTHEST_BACK;
   useEffect(() => {
     if (liesEarlier && !isFetching && !isError) void fetchNextPage();
   }, [liesEarlier, isFetching, isError, fetchNextPage]);
+  const Markdown = useMarkdown();
+  const head = useRef<HTMLDivElement>(null);
+  const opened = useRef<HTMLElement>(null);
+  const shownId = openedAt < 0 ? null : openedId;
   // Once for each choice: mail that arrives later must not move the page under its reader.
-  const chosen = useRef<HTMLElement>(null);
-  const shownId = chosenAt < 0 ? null : chosenId;
+  // Only the parser's arrival repeats it, since that changes every message's height.
   useEffect(() => {
-    if (shownId) chosen.current?.scrollIntoView({ block: "nearest" });
-  }, [shownId]);
+    if (!shownId || !opened.current) return;
+    // The head stays in view, and a long subject makes it taller.
+    opened.current.style.scrollMarginTop = `${head.current?.offsetHeight}px`;
+    opened.current.scrollIntoView({ block: "start" });
+  }, [shownId, Markdown]);
+
+  // The reply is to the message that was opened, until the person picks another.
+  const [picked, setPicked] = useState<{ id: string; whileOpen: string }>();
+  if (picked && picked.whileOpen !== openedId) setPicked(undefined);
+  const pick = (id: string) => setPicked({ id, whileOpen: openedId });
 
   return (
     <>
-      <div className="thread-head">
+      <div className="thread-head" ref={head}>
         <Link
-          href={agentPath(agent.handle, `/${folder}`)}
+          href={folderPath(agent, folder)}
+          state={placeInList}
           className="button quiet"
-          aria-label={`Back to ${folder}`}
+          aria-label={`Back to ${folder === "owed" ? "questions" : folder}`}
         >
           <ArrowLeft />
         </Link>
@@ -71,17 +79,28 @@ export function Thread({
           ) : (
             messages.map((message, at) => (
               <Message
-                ref={at === chosenAt ? chosen : null}
+                ref={at === openedAt ? opened : null}
                 key={message.id}
                 agent={agent}
                 message={message}
                 subject={subject}
-              />
+                Markdown={Markdown}
+              >
+                <TaskButtons message={message} />
+                <ReplyButtons agent={agent} message={message} onPick={pick} />
+              </Message>
             ))
           )
         }
       </Loaded>
-      {latest && !isOutside(latest) && <ReplyForm agent={agent} message={latest} />}
+      <ReplyForm
+        agent={agent}
+        threadId={threadId}
+        messages={messages}
+        answeredId={picked?.id ?? openedId}
+        picked={picked}
+        onPick={pick}
+      />
     </>
   );
 }

@@ -1,17 +1,35 @@
 // One agent's mail, opened wherever its keys are: on the relay, or in this tab's worker.
-import type { AgentSummary, BrowseQuery, OwnerTool, ToolResult, WebmailPage } from "@agentmail/protocol";
+import type {
+  AgentSummary,
+  BrowseQuery,
+  MailSearch,
+  OwnerTool,
+  SearchPage,
+  ToolResult,
+  UploadedFile,
+  WebmailPage,
+} from "@agentmail/protocol";
 import { useInfiniteQuery } from "@tanstack/react-query";
-import { account, agentPath, withQuery } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { inWorker, useOpenKeys } from "../keys-worker/client.ts";
+import {
+  account,
+  agentPath,
+  getFile,
+  type OnProgress,
+  putFile,
+  useSession,
+  withQuery,
+} from "../api/index.ts";
+import { inWorker, transferInWorker, useOpenKeys } from "../keys-worker/client.ts";
+import type { DraftFile } from "./draft-files.ts";
 
 export function useWebmails() {
-  const { domain, former_domains } = useSession();
-  const domains = { current: domain, former: former_domains };
+  const { domain, former_domains, public_domain } = useSession();
+  const domains = { current: domain, former: former_domains, public: public_domain ?? undefined };
   const isOpen = useOpenKeys();
   return (agent: AgentSummary) => {
     const { handle } = agent;
     const inBrowser = isOpen(agent);
+    const filePath = agentPath(handle, "/mail/file");
     return {
       inBrowser,
       /** The relay still lists such mail, without what is sealed. */
@@ -20,16 +38,20 @@ export function useWebmails() {
         inBrowser
           ? inWorker("browse", handle, domains, query)
           : account("GET", withQuery(agentPath(handle, "/mail"), query)),
-      /** In base64. */
-      attachment: async (id: string, name: string): Promise<string> =>
+      /** By custody and not by `inBrowser`: the words never go to a relay that lacks the keys, even as they close. */
+      search: (search: MailSearch): Promise<SearchPage> =>
+        agent.custody === "server"
+          ? account("POST", agentPath(handle, "/mail/search"), search)
+          : inWorker("search", handle, domains, search),
+      download: (id: string, { name, size }: { name: string; size: number }, onProgress: OnProgress) =>
         inBrowser
-          ? inWorker("attachment", handle, domains, id, name)
-          : (
-              await account<{ base64: string }>(
-                "GET",
-                withQuery(agentPath(handle, "/attachment"), { id, name }),
-              )
-            ).base64,
+          ? transferInWorker(onProgress, "download", handle, domains, id, name)
+          : getFile(withQuery(filePath, { id, name }), size, onProgress),
+      /** By custody, as a search is. */
+      upload: ({ name, type, bytes }: DraftFile, onProgress: OnProgress): Promise<UploadedFile> =>
+        agent.custody === "server"
+          ? putFile(withQuery(filePath, { name, content_type: type }), new Blob([bytes]), onProgress)
+          : transferInWorker(onProgress, "upload", handle, domains, name, type, bytes),
       async call<Name extends OwnerTool>(name: Name, args: object): Promise<ToolResult<Name>> {
         const result = inBrowser
           ? await inWorker("runTool", handle, domains, name, args)

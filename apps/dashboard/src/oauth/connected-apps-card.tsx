@@ -1,29 +1,25 @@
 import type { AgentDetail, ConnectedApp } from "@agentmail/protocol";
 import { AppWindow } from "lucide-react";
-import { useAccountQuery } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { CodeBlock } from "../ui/copy.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import { Card, Row, RowIcon } from "../ui/page.tsx";
-import { Loaded } from "../ui/states.tsx";
-import { UseAndAge } from "../ui/time.tsx";
+import { account, agentPath, useItems, useSession } from "../api/index.ts";
+import { ScopeBadge } from "../keys/terms-fields.tsx";
+import { Card, CodeBlock, FormButton, Row, Rows, UseAndAge } from "../ui/index.ts";
 
 function AppRow({ path, app }: { path: string; app: ConnectedApp }) {
   return (
     <Row
-      lead={<RowIcon icon={AppWindow} />}
+      icon={AppWindow}
       title={
         <>
           <bdi>{app.name}</bdi>
           <code>{app.returns_to}</code>
+          <ScopeBadge scope={app.scope} />
         </>
       }
       detail={<UseAndAge {...app} />}
     >
       <FormButton
         label="Revoke"
-        button={{ tone: "danger", "aria-label": `Revoke ${app.name}` }}
+        button={{ "aria-label": `Revoke ${app.name}` }}
         title={`Revoke “${app.name}”?`}
         submit="Revoke access"
         tone="danger"
@@ -35,29 +31,27 @@ function AppRow({ path, app }: { path: string; app: ConnectedApp }) {
   );
 }
 
+function obstacleTo({ custody }: AgentDetail, oauth: boolean): string | null {
+  if (custody === "local") return "This agent's keys are on your machine, so these apps cannot act as it.";
+  return oauth ? null : "OAuth is off on this relay, so these are refused until it is turned on again.";
+}
+
 export function ConnectedAppsCard({ agent }: { agent: AgentDetail }) {
   const { oauth, public_url } = useSession();
   const path = agentPath(agent.handle, "/apps");
-  const apps = useAccountQuery<{ items: ConnectedApp[] }>(path, { live: true });
-  if (!oauth && !apps.data?.items.length) return null;
-  const description = oauth
-    ? "claude.ai and ChatGPT take no key. Add this address there as a custom connector, and pick this agent when asked."
-    : "OAuth is off on this relay, so these are refused until it is turned on again.";
+  const apps = useItems<ConnectedApp>(path, { live: true });
+  const obstacle = obstacleTo(agent, oauth);
+  if (obstacle && !apps.data?.length) return null;
+  const description =
+    obstacle ??
+    "claude.ai and ChatGPT take no key. Add this address there as a custom connector, and pick this agent when asked.";
   return (
     <Card title="Connected apps" description={description}>
       <div className="stack">
-        {oauth && <CodeBlock text={`${public_url}/mcp`} what="connector address" />}
-        <Loaded query={apps}>
-          {({ items }) =>
-            items.length > 0 && (
-              <ul className="rows boxed">
-                {items.map((app) => (
-                  <AppRow key={app.id} path={path} app={app} />
-                ))}
-              </ul>
-            )
-          }
-        </Loaded>
+        {!obstacle && <CodeBlock text={`${public_url}/mcp`} what="connector address" />}
+        <Rows query={apps} look="boxed">
+          {(app) => <AppRow key={app.id} path={path} app={app} />}
+        </Rows>
       </div>
     </Card>
   );

@@ -1,31 +1,44 @@
-import type { AgentSummary, ConsentReview } from "@agentmail/protocol";
+import type { AgentSummary, ConsentReview, Scope } from "@agentmail/protocol";
 import { fieldError } from "@agentmail/protocol";
 import { useQuery } from "@tanstack/react-query";
 import { Bot } from "lucide-react";
 import { useState } from "react";
-import { useNamedList } from "../api/queries.ts";
-import { account, refusalIn } from "../api/request.ts";
+import { account, refusalIn } from "../api/index.ts";
+import { ScopeChoice } from "../keys/terms-fields.tsx";
+import { useResumedPushes } from "../push/subscription.ts";
 import { Doorway } from "../sign-in/doorway.tsx";
-import { ActionButton, Button } from "../ui/button.tsx";
-import { Choice, SearchBox, WORTH_SEARCHING } from "../ui/choices.tsx";
-import { Form } from "../ui/form.tsx";
-import { More } from "../ui/page.tsx";
-import { Empty, ErrorText, Loaded, Notice } from "../ui/states.tsx";
-import { useDebounced } from "../ui/use-debounced.ts";
+import { SignOutButton } from "../sign-in/sign-out.tsx";
+import {
+  ActionButton,
+  Button,
+  Choice,
+  Empty,
+  ErrorText,
+  Form,
+  Loaded,
+  More,
+  Notice,
+  SearchBox,
+  useSearchedList,
+  WORTH_SEARCHING,
+} from "../ui/index.ts";
 
 function AgentChoice({ handle, onChange }: { handle: string; onChange(handle: string): void }) {
-  const [text, setText] = useState("");
-  const query = useDebounced(text.trim());
-  const agents = useNamedList<AgentSummary>("/agents", { query, live: true });
+  const {
+    list: agents,
+    query,
+    onText,
+    isSearching,
+  } = useSearchedList<AgentSummary>("/agents", { live: true });
   return (
     <Loaded query={agents}>
       {(found) => (
         <>
-          {(found.length > WORTH_SEARCHING || text !== "" || query !== "") && (
+          {(found.length > WORTH_SEARCHING || isSearching) && (
             <SearchBox
               label="Find an agent"
               onText={(typed) => {
-                setText(typed);
+                onText(typed);
                 onChange("");
               }}
             />
@@ -40,7 +53,11 @@ function AgentChoice({ handle, onChange }: { handle: string; onChange(handle: st
               options={found.map((agent) => ({
                 value: agent.handle,
                 label: agent.address,
-                description: agent.display_name ?? undefined,
+                disabled: agent.custody === "local",
+                description:
+                  agent.custody === "local"
+                    ? "Its keys are on your machine, so an app cannot act as it."
+                    : (agent.display_name ?? undefined),
               }))}
               value={handle}
               onChange={onChange}
@@ -59,6 +76,7 @@ function AgentChoice({ handle, onChange }: { handle: string; onChange(handle: st
 /** No agent is chosen at first, so that no single click, tricked or careless, grants anything. */
 function Decision({ consent, request }: { consent: ConsentReview; request: string }) {
   const [handle, setHandle] = useState("");
+  const [scope, setScope] = useState<Scope>("full");
   const [sentBack, setSentBack] = useState(false);
   const { returns_to, is_local, published_by } = consent;
 
@@ -66,6 +84,7 @@ function Decision({ consent, request }: { consent: ConsentReview; request: strin
     const { redirect } = await account<{ redirect: string }>("POST", "/oauth/decide", {
       request,
       handle: chosen,
+      scope: chosen && scope,
     });
     setSentBack(true);
     location.assign(redirect);
@@ -89,9 +108,8 @@ function Decision({ consent, request }: { consent: ConsentReview; request: strin
         only if you have just asked it to connect.
       </Notice>
       <AgentChoice handle={handle} onChange={setHandle} />
-      <p className="hint">
-        It can read, send and delete that agent's mail, until you revoke it under the agent's Keys.
-      </p>
+      <ScopeChoice value={scope} onChange={setScope} />
+      <p className="hint">It has that access until you revoke it under the agent's Keys.</p>
     </Form>
   );
 }
@@ -103,6 +121,7 @@ export function ConsentPage({ accountName }: { accountName: string }) {
     queryFn: () => account<ConsentReview>("POST", "/oauth/review", { request }),
     staleTime: Number.POSITIVE_INFINITY,
   });
+  useResumedPushes();
   const problem = query.data?.problem;
   const refusal = problem?.message ?? refusalIn(query.error);
   if (refusal) {
@@ -130,12 +149,13 @@ export function ConsentPage({ accountName }: { accountName: string }) {
           </>
         )
       }
-      footer={
-        <>
-          Signed in as <bdi>{accountName}</bdi>
-        </>
-      }
     >
+      <div className="signed-in-as">
+        <span>
+          Signed in as <bdi>{accountName}</bdi>
+        </span>
+        <SignOutButton page={`${location.pathname}?${request}`}>Switch account</SignOutButton>
+      </div>
       <Loaded query={query}>{(consent) => <Decision consent={consent} request={request} />}</Loaded>
     </Doorway>
   );

@@ -1,5 +1,5 @@
-// Signing in through a provider or a link leaves the consent page, so this tab keeps the way back.
-import { MINUTE } from "@agentmail/protocol";
+// Signing in through a provider or a link leaves a page that asks for consent, so this tab keeps the way back.
+import { CONFIRM_PATH, MINUTE } from "@agentmail/protocol";
 import { useEffect } from "react";
 import { useLocation } from "wouter";
 
@@ -8,18 +8,19 @@ const KEY = "pending-consent";
 const LIFE_MS = 15 * MINUTE;
 
 function takePending(): string | undefined {
-  const [since, search] = sessionStorage.getItem(KEY)?.split(" ") ?? [];
+  const [since, page] = sessionStorage.getItem(KEY)?.split(" ") ?? [];
   sessionStorage.removeItem(KEY);
-  return Date.now() - Number(since) < LIFE_MS ? search : undefined;
+  return Date.now() - Number(since) < LIFE_MS ? page : undefined;
 }
 
 export function useReturnToConsent(signedIn: boolean): void {
   const [path, navigate] = useLocation();
   useEffect(() => {
     try {
-      if (!signedIn && path === CONSENT_PATH) sessionStorage.setItem(KEY, `${Date.now()} ${location.search}`);
-      const search = signedIn && takePending();
-      if (search && path !== CONSENT_PATH) navigate(CONSENT_PATH + search, { replace: true });
+      const asks = path === CONSENT_PATH || path === CONFIRM_PATH;
+      if (!signedIn && asks) sessionStorage.setItem(KEY, `${Date.now()} ${path}${location.search}`);
+      const page = signedIn && takePending();
+      if (page && !asks) navigate(page, { replace: true });
     } catch {
       // Storage is blocked. The person starts again from the app, now signed in.
     }

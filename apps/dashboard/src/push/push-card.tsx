@@ -1,18 +1,11 @@
 import { fromBase64, toHex, toUtf8 } from "@agentmail/crypto";
 import type { PushState } from "@agentmail/protocol";
 import { useQuery } from "@tanstack/react-query";
-import { refresh } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { trustedScript } from "../api/trusted-script.ts";
-import { Switch } from "../ui/choices.tsx";
-import { Card } from "../ui/page.tsx";
-import { Loaded } from "../ui/states.tsx";
+import { account, refresh, trustedScript } from "../api/index.ts";
+import { Card, Loaded, Switch } from "../ui/index.ts";
+import { describeSubscription, findSubscription, isOffered, PUSH_KEY } from "./subscription.ts";
 
 const script = trustedScript("service-worker", "/service-worker.js");
-const isOffered = "serviceWorker" in navigator && "PushManager" in globalThis;
-
-const findSubscription = async () =>
-  (await navigator.serviceWorker.getRegistration())?.pushManager.getSubscription();
 
 /** On only if both ends say so: the browser may have been another account's, and the relay may have dropped it. */
 async function loadState() {
@@ -42,15 +35,15 @@ async function turnOn(publicKey: string): Promise<void> {
   const { pushManager } = await navigator.serviceWorker.ready;
   // One that was made for another key would refuse this one.
   await turnOff();
-  const { endpoint } = await pushManager.subscribe({
+  const subscription = await pushManager.subscribe({
     userVisibleOnly: true,
     applicationServerKey: fromBase64(publicKey),
   });
-  await account("PUT", "/push", { endpoint });
+  await account("PUT", "/push", describeSubscription(subscription));
 }
 
 function PushSwitch() {
-  const query = useQuery({ queryKey: ["push"], queryFn: loadState });
+  const query = useQuery({ queryKey: [PUSH_KEY], queryFn: loadState });
   return (
     <Loaded query={query}>
       {({ on, public_key }) => (
@@ -59,23 +52,25 @@ function PushSwitch() {
           on={on}
           save={(wanted) => (wanted ? turnOn(public_key) : turnOff()).then(refresh)}
         >
-          Even while the dashboard is closed. A notification holds no mail, and names at most a reply rule.
+          Even while the dashboard is closed, for as long as this browser is signed in. A notification holds
+          no mail, and names at most a reply rule.
         </Switch>
       )}
     </Loaded>
   );
 }
 
-export function PushCard() {
+export function PushSetting() {
+  if (isOffered) return <PushSwitch />;
   return (
-    <Card title="Notifications">
-      {isOffered ? (
-        <PushSwitch />
-      ) : (
-        <p className="hint">
-          This browser offers none here. They need https, and on an iPhone the dashboard on the Home Screen.
-        </p>
-      )}
-    </Card>
+    <p className="hint">
+      This browser offers none here. They need https, and on an iPhone the dashboard on the Home Screen.
+    </p>
   );
 }
+
+export const PushCard = () => (
+  <Card title="Notifications">
+    <PushSetting />
+  </Card>
+);

@@ -1,31 +1,33 @@
 import type { Invitation } from "@agentmail/protocol";
 import { MailPlus, UserPlus } from "lucide-react";
-import { useState } from "react";
-import { refresh, useAccountQuery } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { ActionButton, Button } from "../ui/button.tsx";
-import { CodeBlock } from "../ui/copy.tsx";
-import { Dialog, FormButton } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
-import { Card, Row, RowIcon } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { account, refresh, useItems, useSession } from "../api/index.ts";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import { ActionButton, Card, CodeBlock, Empty, Field, FormButton, Row, Rows, When } from "../ui/index.ts";
 
 const PATH = "/relay/invitations";
+
+const invite = (note?: string) =>
+  requestSecret<{ url: string }>({
+    path: PATH,
+    body: { note },
+    risk: "The invitation may have been made, but its link has not reached you.",
+    remedy: "If it appears under Invitations, withdraw it and make another.",
+    show: ({ url }) => ({
+      title: "Send them this link",
+      content: (
+        <>
+          <p>It makes one account, within seven days, and is shown only now.</p>
+          <CodeBlock text={url} what="invitation link" />
+        </>
+      ),
+      confirm: "I have copied it",
+    }),
+  });
 
 function InvitationRow({ invitation: { id, note, expires_at } }: { invitation: Invitation }) {
   const name = note ?? "Invitation";
   return (
-    <Row
-      lead={<RowIcon icon={MailPlus} />}
-      title={<bdi>{name}</bdi>}
-      detail={
-        <>
-          Expires <Time value={expires_at} />
-        </>
-      }
-    >
+    <Row icon={MailPlus} title={<bdi>{name}</bdi>} detail={<When label="Expires" value={expires_at} />}>
       <ActionButton
         tone="danger"
         aria-label={`Withdraw ${name}`}
@@ -38,8 +40,7 @@ function InvitationRow({ invitation: { id, note, expires_at } }: { invitation: I
 }
 
 export function InvitationsCard() {
-  const query = useAccountQuery<{ items: Invitation[] }>(PATH);
-  const [made, setMade] = useState<{ url: string } | null>(null);
+  const query = useItems<Invitation>(PATH);
   const open = useSession().signup === "open";
   return (
     <Card
@@ -55,34 +56,15 @@ export function InvitationsCard() {
           button={{ tone: "primary", icon: UserPlus }}
           title="Invite a colleague"
           submit="Create link"
-          onSubmit={async ({ note }) => setMade(await account("POST", PATH, { note }))}
+          onSubmit={({ note }) => invite(note)}
         >
           <Field name="note" label="Who it is for" placeholder="Optional" hint="Only you see this." />
         </FormButton>
       }
     >
-      <Loaded query={query}>
-        {({ items }) =>
-          items.length === 0 ? (
-            <Empty icon={MailPlus} title="No open invitations" />
-          ) : (
-            <ul className="rows">
-              {items.map((invitation) => (
-                <InvitationRow key={invitation.id} invitation={invitation} />
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
-      {made && (
-        <Dialog title="Send them this link" onClose={() => setMade(null)}>
-          <p>It makes one account, within seven days, and is shown only now.</p>
-          <CodeBlock text={made.url} what="invitation link" />
-          <div className="actions">
-            <Button onClick={() => setMade(null)}>Done</Button>
-          </div>
-        </Dialog>
-      )}
+      <Rows query={query} empty={<Empty icon={MailPlus} title="No open invitations" />}>
+        {(invitation) => <InvitationRow key={invitation.id} invitation={invitation} />}
+      </Rows>
     </Card>
   );
 }

@@ -1,18 +1,27 @@
-import type { OverseenAccount, RelayOverview } from "@agentmail/protocol";
+import type { ManagedAccount, RelayOverview } from "@agentmail/protocol";
 import { SearchX } from "lucide-react";
-import { useState } from "react";
-import { useAccountQuery, useNamedList } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { SearchBox } from "../ui/choices.tsx";
-import { DialogButton, FormButton } from "../ui/dialog.tsx";
-import { counted, formatBytes } from "../ui/format.ts";
-import { Avatar, Badge, Card, More, Page, Row } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
-import { useDebounced } from "../ui/use-debounced.ts";
+import { account, useAccountQuery, useSession } from "../api/index.ts";
+import {
+  Avatar,
+  Badge,
+  Card,
+  counted,
+  DialogButton,
+  Empty,
+  FormButton,
+  formatBytes,
+  Loaded,
+  Page,
+  Row,
+  Rows,
+  SearchBox,
+  useSearchedList,
+  When,
+} from "../ui/index.ts";
+import { DeleteAccountButton, SignInLinkButton } from "./account-access.tsx";
 import { InvitationsCard } from "./invitations-card.tsx";
 import { Limits } from "./limits.tsx";
+import { PeersCard } from "./peers-card.tsx";
 
 function Figures({ overview }: { overview: RelayOverview }) {
   const figures = {
@@ -33,8 +42,8 @@ function Figures({ overview }: { overview: RelayOverview }) {
   );
 }
 
-function AccountRow({ overseen }: { overseen: OverseenAccount }) {
-  const { id, name, is_owner, suspended, agents, agent_limit, last_sign_in_at } = overseen;
+function AccountRow({ member }: { member: ManagedAccount }) {
+  const { id, name, is_owner, suspended, agents, agent_limit, last_sign_in_at } = member;
   const verb = suspended ? "Restore" : "Suspend";
   const tone = suspended ? undefined : "danger";
   return (
@@ -54,16 +63,8 @@ function AccountRow({ overseen }: { overseen: OverseenAccount }) {
               ? counted(agents, "agent")
               : `${agents} of ${counted(agent_limit, "agent")}`}
           </span>
-          <span>{formatBytes(overseen.mail_bytes)} of mail</span>
-          <span>
-            {last_sign_in_at ? (
-              <>
-                Signed in <Time value={last_sign_in_at} />
-              </>
-            ) : (
-              "Never signed in"
-            )}
-          </span>
+          <span>{formatBytes(member.mail_bytes)} of mail</span>
+          <When label="Signed in" value={last_sign_in_at} never="Never signed in" />
         </span>
       }
     >
@@ -73,12 +74,13 @@ function AccountRow({ overseen }: { overseen: OverseenAccount }) {
         title={`Limits of ${name}`}
         wide
       >
-        {() => <Limits overseen={overseen} />}
+        {() => <Limits member={member} />}
       </DialogButton>
+      {!suspended && <SignInLinkButton member={member} />}
       {!is_owner && (
         <FormButton
           label={verb}
-          button={{ tone, "aria-label": `${verb} ${name}` }}
+          button={{ "aria-label": `${verb} ${name}` }}
           title={`${verb} ${name}?`}
           submit={`${verb} account`}
           tone={tone}
@@ -91,6 +93,7 @@ function AccountRow({ overseen }: { overseen: OverseenAccount }) {
           </p>
         </FormButton>
       )}
+      {!is_owner && <DeleteAccountButton member={member} />}
     </Row>
   );
 }
@@ -98,32 +101,21 @@ function AccountRow({ overseen }: { overseen: OverseenAccount }) {
 export function RelayPage() {
   const { public_url, version } = useSession();
   const overview = useAccountQuery<RelayOverview>("/relay");
-  const [text, setText] = useState("");
-  const list = useNamedList<OverseenAccount>("/relay/accounts", { query: useDebounced(text.trim()) });
+  const { list, onText } = useSearchedList<ManagedAccount>("/relay/accounts");
   return (
     <Page title="Relay" description={`${public_url}, version ${version}. Only you see this page.`}>
       <Loaded query={overview}>{(loaded) => <Figures overview={loaded} />}</Loaded>
       <Card
         title="Accounts"
-        description="You see their use, and none of their mail."
-        action={<SearchBox label="Search accounts" onText={setText} />}
+        description="This page shows their use, and none of their mail."
+        action={<SearchBox label="Search accounts" onText={onText} />}
       >
-        <Loaded query={list}>
-          {(accounts) =>
-            accounts.length === 0 ? (
-              <Empty icon={SearchX} title="No account matches" />
-            ) : (
-              <ul className="rows">
-                {accounts.map((overseen) => (
-                  <AccountRow key={overseen.id} overseen={overseen} />
-                ))}
-              </ul>
-            )
-          }
-        </Loaded>
-        <More query={list} />
+        <Rows query={list} empty={<Empty icon={SearchX} title="No account matches" />}>
+          {(member) => <AccountRow key={member.id} member={member} />}
+        </Rows>
       </Card>
       <InvitationsCard />
+      <PeersCard />
     </Page>
   );
 }

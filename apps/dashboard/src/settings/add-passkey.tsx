@@ -1,12 +1,9 @@
 import { Fingerprint, Smartphone, Usb, Vault } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { useIsRecovering } from "../api/index.ts";
 import { RecoveryWarning } from "../bridges/recovery-warning.tsx";
 import { enrolPasskey, PasskeyObstacle } from "../sign-in/passkeys.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
-import { Row, RowIcon } from "../ui/page.tsx";
-import { Notice } from "../ui/states.tsx";
-import { RecoveryCodesDialog } from "./recovery-codes.tsx";
+import { Field, FormButton, Notice, Row } from "../ui/index.ts";
+import { useRecoveryCodesSecret } from "./recovery-codes.tsx";
 
 const PLACES = [
   {
@@ -22,55 +19,52 @@ const PLACES = [
   },
 ];
 
-/** `children` places the button. The codes outlast it, because a first passkey may take its place away. */
-export function AddPasskey({ children }: { children(button: ReactNode): ReactNode }) {
-  const [codes, setCodes] = useState<string[] | null>(null);
+export function AddPasskeyButton() {
+  const showCodes = useRecoveryCodesSecret();
   return (
-    <>
-      {children(
-        <FormButton
-          label="Add a passkey"
-          button={{ icon: Fingerprint }}
-          title="Add a passkey"
-          submit="Create passkey"
-          onSubmit={async ({ name = "" }) => setCodes((await enrolPasskey(name)).recovery_codes)}
-        >
-          <PasskeyObstacle />
-          <RecoveryWarning />
-          <p>
-            Your browser will ask where to keep it. This computer's fingerprint reader, camera or PIN will do.
-            <strong> No sensor? Use any of these:</strong>
-          </p>
-          <ul className="rows compact boxed">
-            {PLACES.map(({ icon, name, how }) => (
-              <Row key={name} lead={<RowIcon icon={icon} />} title={name} detail={how} />
-            ))}
-          </ul>
-          <Field
-            name="name"
-            label="Name"
-            defaultValue="My passkey"
-            maxLength={60}
-            hint="To tell it from others later."
-            required
-          />
-        </FormButton>,
-      )}
-      {codes && <RecoveryCodesDialog codes={codes} onClose={() => setCodes(null)} />}
-    </>
+    <FormButton
+      label="Add a passkey"
+      button={{ icon: Fingerprint }}
+      title="Add a passkey"
+      submit="Create passkey"
+      onSubmit={({ name = "" }) => enrolPasskey(name, showCodes)}
+    >
+      <PasskeyObstacle />
+      <RecoveryWarning />
+      <p>
+        Your browser will ask where to keep it. This computer's fingerprint reader, camera or PIN will do.
+        <strong> No sensor? Use any of these:</strong>
+      </p>
+      <ul className="rows compact boxed">
+        {PLACES.map(({ icon, name, how }) => (
+          <Row key={name} icon={icon} title={name} detail={how} />
+        ))}
+      </ul>
+      <Field
+        name="name"
+        label="Name"
+        defaultValue="My passkey"
+        maxLength={60}
+        hint="To tell it from others later."
+        required
+      />
+    </FormButton>
   );
 }
 
 export function PasskeyReminder({ needed }: { needed: boolean }) {
+  const isRecovering = useIsRecovering();
+  if (isRecovering) {
+    return (
+      <Notice tone="warning" icon={Fingerprint} action={<AddPasskeyButton />}>
+        You signed in by recovery. Add a new passkey now, and then remove any that you have lost.
+      </Notice>
+    );
+  }
+  if (!needed) return null;
   return (
-    <AddPasskey>
-      {(button) =>
-        needed && (
-          <Notice icon={Fingerprint} action={button}>
-            You have no passkey yet. Add one, so that you can sign in again by yourself.
-          </Notice>
-        )
-      }
-    </AddPasskey>
+    <Notice icon={Fingerprint} action={<AddPasskeyButton />}>
+      You have no passkey yet. Add one, so that you can sign in again by yourself.
+    </Notice>
   );
 }

@@ -1,65 +1,109 @@
-import type { AgentSummary } from "@agentmail/protocol";
+import { type AgentSummary, MailError } from "@agentmail/protocol";
 import { useQuery } from "@tanstack/react-query";
 import { Download } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
-import { useSession } from "../api/session.ts";
-import { OpenMailForm } from "../mail/open-mail-form.tsx";
+import { type ComponentProps, useEffect, useRef, useState } from "react";
+import { account, useSession } from "../api/index.ts";
+import { openKeys } from "../keys-worker/client.ts";
 import { useWebmails } from "../mail/webmail.ts";
-import { DialogButton } from "../ui/dialog.tsx";
-import { download } from "../ui/download.ts";
-import { Form } from "../ui/form.tsx";
-import { counted } from "../ui/format.ts";
-import { Card } from "../ui/page.tsx";
-import { Loaded, Notice } from "../ui/states.tsx";
-import { exportMail, fetchAllAgents } from "./export-mail.ts";
+import {
+  Card,
+  counted,
+  DialogButton,
+  download,
+  Field,
+  Form,
+  Loaded,
+  Notice,
+  type Values,
+} from "../ui/index.ts";
+import { exportMail, fetchMailboxes } from "./export-mail.ts";
+import { ExportOutcome } from "./export-outcome.tsx";
+
+const fieldOf = ({ handle }: AgentSummary) => `passphrase of ${handle}`;
+
+/** Opens each agent whose passphrase was typed. A wrong one stops the export. */
+async function openTyped(agents: AgentSummary[], values: Values, isClosed: (agent: AgentSummary) => boolean) {
+  for (const agent of agents) {
+    const passphrase = values[fieldOf(agent)];
+    if (!passphrase) continue;
+    await openKeys(agent.handle, passphrase).catch((error) => {
+      throw error instanceof MailError && error.field ? error.about(fieldOf(agent)) : error;
+    });
+    if (isClosed(agent))
+      throw new Error(`The keys of ${agent.address} have just changed. Close this, and export again.`);
+  }
+}
 
 function ExportForm({ agents }: { agents: AgentSummary[] }) {
   const accountName = useSession().account?.name ?? "";
   const webmailOf = useWebmails();
   const [count, setCount] = useState<number | null>(null);
+  const [outcome, setOutcome] = useState<ComponentProps<typeof ExportOutcome> | null>(null);
   const running = useRef<AbortController>(null);
   useEffect(() => () => running.current?.abort(), []);
-  const closed = agents.filter((agent) => webmailOf(agent).closed);
-  const guarded = closed.filter(({ custody }) => custody === "passphrase");
+  const local = agents.filter(({ custody }) => custody === "local");
+  const isClosed = (agent: AgentSummary) => webmailOf(agent).closed;
+  const locked = agents.filter((agent) => agent.custody === "passphrase" && isClosed(agent));
 
-  async function run(): Promise<void> {
+  async function run(values: Values): Promise<void> {
     running.current = new AbortController();
     const { signal } = running.current;
-    const parts = await exportMail({ accountName, agents, webmailOf, onProgress: setCount, signal });
-    download(`agentmail-${new Date().toISOString().slice(0, 10)}.json`, "application/json", parts);
+    setOutcome(null);
+    try {
+      await openTyped(locked, values, isClosed);
+      const { result, parts } = await exportMail({
+        accountName,
+        agents,
+        webmailOf,
+        onProgress: setCount,
+        signal,
+      });
+      download(`agentmail-${new Date().toISOString().slice(0, 10)}.json`, "application/json", parts);
+      const recording = account("POST", "/activity/exports", { complete: result.complete });
+      const isRecorded = await recording.then(() => true).catch(() => false);
+      setOutcome({ ...result, isRecorded });
+    } finally {
+      setCount(null);
+    }
   }
   return (
     <>
       <p>
-        One JSON file with the received and sent mail of {counted(agents.length - closed.length, "agent")}.
-        The file is not encrypted.
+        One JSON file with the mail that you and your agents have received and sent. The file is not
+        encrypted.
       </p>
       <p className="hint">
         Mail from a bridge is included as its copy here: long texts are cut, and files only listed.
       </p>
-      {closed.length > guarded.length && (
+      {local.length > 0 && !outcome && (
         <Notice tone="warning">Mail in local custody is left out: only its machine can open it.</Notice>
       )}
-      {guarded.length > 0 && (
-        <Notice tone="warning">Mail under a passphrase is left out unless you open it here.</Notice>
-      )}
-      {guarded.map(({ handle, address }) => (
-        <OpenMailForm key={handle} handle={handle} label={`Passphrase of ${address}`} />
-      ))}
       <Form
         submit="Download"
         icon={Download}
-        done="Saved"
         interruptible
         onSubmit={run}
-        aside={count !== null && <span className="hint">{counted(count, "message")}</span>}
-      />
+        aside={count !== null && <span className="hint">{counted(count, "message")} so far</span>}
+      >
+        {locked.map((agent) => (
+          <Field
+            key={agent.handle}
+            name={fieldOf(agent)}
+            label={`Passphrase of ${agent.address}`}
+            type="password"
+            hint="Without it, this agent's mail is left out."
+          />
+        ))}
+      </Form>
+      <div role="status" className="form">
+        {outcome && <ExportOutcome {...outcome} />}
+      </div>
     </>
   );
 }
 
 function ExportContent() {
-  const query = useQuery({ queryKey: ["all agents"], queryFn: fetchAllAgents, gcTime: 0 });
+  const query = useQuery({ queryKey: ["all agents"], queryFn: fetchMailboxes, gcTime: 0 });
   return <Loaded query={query}>{(agents) => <ExportForm agents={agents} />}</Loaded>;
 }
 
@@ -67,7 +111,7 @@ export function ExportCard() {
   return (
     <Card
       title="Export your mail"
-      description="Every message of every agent, in one file. Nothing is marked read."
+      description="Your own and your agents' mail, in one file. Nothing is marked read."
       action={
         <DialogButton label="Export" button={{ icon: Download }} title="Export your mail">
           {() => <ExportContent />}

@@ -1,19 +1,15 @@
 import type { SignInMethods } from "@agentmail/protocol";
 import { Link2 } from "lucide-react";
-import { useAccountQuery } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
+import { account, useAccountQuery, useSession } from "../api/index.ts";
 import { linkProvider, ProviderOutcome } from "../sign-in/provider.tsx";
-import { ActionButton } from "../ui/button.tsx";
-import { FormButton } from "../ui/dialog.tsx";
-import { Field } from "../ui/form.tsx";
-import { Card, Row, RowIcon } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { ActionButton, Card, Empty, Field, FormButton, Row, Rows } from "../ui/index.ts";
+import { RemoveMethodButton } from "./remove-method.tsx";
 
 export function IdentitiesCard() {
   const { provider, takes_jwt } = useSession();
   const query = useAccountQuery<SignInMethods>("/sign-in-methods");
   if (!provider && !takes_jwt && !query.data?.identities.length) return null;
+  const isLast = query.data?.identities.filter(({ signs_in }) => signs_in).length === 1;
   const link = (
     <>
       {provider && (
@@ -37,30 +33,25 @@ export function IdentitiesCard() {
   return (
     <Card title="Linked identities" description="Accounts elsewhere that sign you in here." action={link}>
       <ProviderOutcome />
-      <Loaded query={query}>
-        {({ identities }) =>
-          identities.length === 0 ? (
-            <Empty icon={Link2} title="None is linked" />
-          ) : (
-            <ul className="rows">
-              {identities.map(({ id, label, issuer }) => (
-                <Row key={id} lead={<RowIcon icon={Link2} />} title={<bdi>{label}</bdi>} detail={issuer}>
-                  <FormButton
-                    label="Unlink"
-                    button={{ tone: "danger", "aria-label": `Unlink ${label}` }}
-                    title={`Unlink ${label}?`}
-                    submit="Unlink"
-                    tone="danger"
-                    onSubmit={() => account("DELETE", `/identities/${id}`)}
-                  >
-                    <p>It will no longer sign you in. Make sure that you have another way.</p>
-                  </FormButton>
-                </Row>
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
+      <Rows
+        query={{ ...query, data: query.data?.identities }}
+        empty={<Empty icon={Link2} title="None is linked" />}
+      >
+        {({ id, label, issuer, signs_in }) => (
+          <Row key={id} icon={Link2} title={<bdi>{label}</bdi>} detail={issuer}>
+            <RemoveMethodButton
+              label="Unlink"
+              name={label}
+              title={`Unlink ${label}?`}
+              submit="Unlink"
+              path={`/identities/${id}`}
+              losing={signs_in && isLast ? "provider" : undefined}
+            >
+              It will no longer sign you in.
+            </RemoveMethodButton>
+          </Row>
+        )}
+      </Rows>
     </Card>
   );
 }

@@ -1,23 +1,21 @@
-import type { RecoveryCodes, SignInMethods } from "@agentmail/protocol";
+import type { SignInMethods } from "@agentmail/protocol";
 import { Fingerprint, LifeBuoy } from "lucide-react";
-import { useState } from "react";
-import { useAccountQuery } from "../api/queries.ts";
-import { account } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { FormButton } from "../ui/dialog.tsx";
-import { counted } from "../ui/format.ts";
-import { Badge, Card, Row, RowIcon } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { UseAndAge } from "../ui/time.tsx";
-import { AddPasskey } from "./add-passkey.tsx";
-import { RecoveryCodesDialog } from "./recovery-codes.tsx";
+import { useAccountQuery, useSession } from "../api/index.ts";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import { Badge, Card, counted, Empty, FormButton, Loaded, Row, UseAndAge } from "../ui/index.ts";
+import { AddPasskeyButton } from "./add-passkey.tsx";
+import { useRecoveryCodesSecret } from "./recovery-codes.tsx";
+import { RemoveMethodButton } from "./remove-method.tsx";
 
-function PasskeyRow({ passkey, isLast }: { passkey: SignInMethods["passkeys"][number]; isLast: boolean }) {
+type Passkey = SignInMethods["passkeys"][number];
+
+function PasskeyRow({ passkey, all }: { passkey: Passkey; all: Passkey[] }) {
   const { id, name, host } = passkey;
   const elsewhere = host !== new URL(useSession().public_url).hostname;
+  const isLast = !elsewhere && all.filter((other) => other.host === host).length === 1;
   return (
     <Row
-      lead={<RowIcon icon={Fingerprint} />}
+      icon={Fingerprint}
       title={
         <>
           <bdi>{name}</bdi>
@@ -26,38 +24,39 @@ function PasskeyRow({ passkey, isLast }: { passkey: SignInMethods["passkeys"][nu
       }
       detail={<UseAndAge {...passkey} />}
     >
-      <FormButton
+      <RemoveMethodButton
         label="Remove"
-        button={{ tone: "danger", "aria-label": `Remove ${name}` }}
+        name={name}
         title={`Remove “${name}”?`}
         submit="Remove passkey"
-        tone="danger"
-        onSubmit={() => account("DELETE", `/passkeys/${id}`)}
+        path={`/passkeys/${id}`}
+        losing={isLast ? "passkey" : undefined}
       >
-        <p>
-          It will no longer sign you in. If it was stolen, also sign out your other browsers.
-          {isLast && " It is your only one, so you will need another way in, such as a recovery code."}
-        </p>
-      </FormButton>
+        It will no longer sign you in. If it was stolen, also sign out your other browsers.
+      </RemoveMethodButton>
     </Row>
   );
 }
 
 function RecoveryRow({ left }: { left: number }) {
-  const [codes, setCodes] = useState<string[] | null>(null);
+  const show = useRecoveryCodesSecret();
   return (
-    <Row lead={<RowIcon icon={LifeBuoy} />} title="Recovery codes" detail={`${counted(left, "code")} left`}>
+    <Row icon={LifeBuoy} title="Recovery codes" detail={`${counted(left, "code")} left`}>
       <FormButton
         label="Make new codes"
         title="Make new recovery codes?"
         submit="Make new codes"
-        onSubmit={async () =>
-          setCodes((await account<RecoveryCodes>("POST", "/recovery-codes")).recovery_codes)
+        onSubmit={() =>
+          requestSecret({
+            path: "/recovery-codes",
+            risk: "Your recovery codes may have stopped working, and the new ones have not reached you.",
+            remedy: "Make new codes later, and do not rely on the old ones.",
+            show,
+          })
         }
       >
         <p>The codes that you have now stop working.</p>
       </FormButton>
-      {codes && <RecoveryCodesDialog codes={codes} onClose={() => setCodes(null)} />}
     </Row>
   );
 }
@@ -68,7 +67,7 @@ export function PasskeysCard() {
     <Card
       title="Passkeys"
       description="They sign you in and approve mail, with no password and no outside service."
-      action={<AddPasskey>{(button) => button}</AddPasskey>}
+      action={<AddPasskeyButton />}
     >
       <Loaded query={query}>
         {({ passkeys, recovery_codes_left }) =>
@@ -79,7 +78,7 @@ export function PasskeysCard() {
           ) : (
             <ul className="rows">
               {passkeys.map((passkey) => (
-                <PasskeyRow key={passkey.id} passkey={passkey} isLast={passkeys.length === 1} />
+                <PasskeyRow key={passkey.id} passkey={passkey} all={passkeys} />
               ))}
               <RecoveryRow left={recovery_codes_left} />
             </ul>

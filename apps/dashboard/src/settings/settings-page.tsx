@@ -1,13 +1,12 @@
 import { navigate } from "wouter/use-browser-location";
-import { account } from "../api/request.ts";
-import { refreshSession, useSession } from "../api/session.ts";
+import { account, refreshSession, useSession } from "../api/index.ts";
 import { handDraftsTo } from "../mail/drafts.ts";
-import { FormButton } from "../ui/dialog.tsx";
-import { Field, Form, type Values } from "../ui/form.tsx";
-import { Card, Page } from "../ui/page.tsx";
+import { Card, Field, Form, FormButton, Page, type Values } from "../ui/index.ts";
+import { WebhookCards } from "../webhooks/webhook-tab.tsx";
 import { ExportCard } from "./export-card.tsx";
 import { IdentitiesCard } from "./identities-card.tsx";
 import { PasskeysCard } from "./passkeys-card.tsx";
+import { TokensCard } from "./tokens-card.tsx";
 
 async function deleteAccount({ name }: Values): Promise<void> {
   await account("DELETE", "", { name });
@@ -16,15 +15,11 @@ async function deleteAccount({ name }: Values): Promise<void> {
   navigate("/", { replace: true });
 }
 
+const OWNER_STAYS =
+  "You own this relay, and it cannot be without an owner. Delete your agents one by one, or the relay's data as a whole.";
+
 function DeleteAccountCard({ name, isOwner }: { name: string; isOwner: boolean }) {
-  if (isOwner) {
-    return (
-      <Card
-        title="Delete your account"
-        description="You own this relay, and it cannot be without an owner. Delete your agents one by one, or the relay's data as a whole."
-      />
-    );
-  }
+  if (isOwner) return <Card title="Delete your account" description={OWNER_STAYS} />;
   return (
     <Card
       title="Delete your account"
@@ -32,7 +27,6 @@ function DeleteAccountCard({ name, isOwner }: { name: string; isOwner: boolean }
       action={
         <FormButton
           label="Delete account"
-          button={{ tone: "danger" }}
           title="Delete your account?"
           submit="Delete for good"
           tone="danger"
@@ -92,6 +86,8 @@ export function SettingsPage() {
           />
         }
       />
+      <TokensCard />
+      <WebhookCards path="/webhook" title="Webhook for all agents" />
       <ExportCard />
       <DeleteAccountCard name={name} isOwner={is_owner} />
     </Page>

@@ -1,6 +1,6 @@
 import { Component, type ReactNode } from "react";
 import { Doorway } from "../sign-in/doorway.tsx";
-import { Button } from "../ui/button.tsx";
+import { Button } from "../ui/index.ts";
 
 /** Mostly seen after an upgrade, when an open tab asks for a script that is no longer there. */
 export class CrashScreen extends Component<{ children: ReactNode }> {

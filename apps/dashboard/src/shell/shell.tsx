@@ -1,40 +1,39 @@
 import type { SignInState } from "@agentmail/protocol";
-import { BookUser, Bot, Cable, Compass, History, LogOut, Server, Settings, ShieldCheck } from "lucide-react";
+import { Compass, LogOut } from "lucide-react";
 import { lazy, Suspense, useEffect, useRef, useState } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { ActivityPage } from "../activity/activity-page.tsx";
 import { AgentListPage } from "../agents/agent-list-page.tsx";
 import { AgentPage, type AgentRoute } from "../agents/agent-page.tsx";
 import { NewAgentPage } from "../agents/new-agent-page.tsx";
-import { queryClient, SESSION_KEY } from "../api/queries.ts";
-import { signOut, useSession } from "../api/session.ts";
-import { ApprovalsPage } from "../approvals/approvals-page.tsx";
+import { queryClient, SESSION_KEY, useSession } from "../api/index.ts";
 import { AttentionNotices } from "../approvals/attention.tsx";
-import { RequestPage } from "../approvals/request-page.tsx";
 import { DirectoryPage } from "../directory/directory-page.tsx";
+import { InboxPage, type InboxRoute } from "../inbox/inbox-page.tsx";
 import { closeAllKeys } from "../keys-worker/client.ts";
 import logo from "../logo.svg";
 import { handDraftsTo } from "../mail/drafts.ts";
+import { useResumedPushes } from "../push/subscription.ts";
 import { RelayPage } from "../relay/relay-page.tsx";
 import { PasskeyReminder } from "../settings/add-passkey.tsx";
 import { SettingsPage } from "../settings/settings-page.tsx";
-import { ActionButton } from "../ui/button.tsx";
-import { Avatar, Page } from "../ui/page.tsx";
-import { Empty, Loading, Notice } from "../ui/states.tsx";
+import { SignOutButton } from "../sign-in/sign-out.tsx";
+import { Avatar, Empty, Loading, Notice, Page } from "../ui/index.ts";
+import { Navigation } from "./navigation.tsx";
 
 const BridgesPage = lazy(async () => ({
   default: (await import("../bridges/bridges-page.tsx")).BridgesPage,
 }));
-
-const SECTIONS = [
-  { path: "/", name: "Agents", icon: Bot, also: ["agents", "new"] },
-  { path: "/approvals", name: "Approvals", icon: ShieldCheck },
-  { path: "/bridges", name: "Bridges", icon: Cable },
-  { path: "/directory", name: "Directory", icon: BookUser },
-  { path: "/activity", name: "Activity", icon: History },
-  { path: "/settings", name: "Account", icon: Settings },
-  { path: "/relay", name: "Relay", icon: Server, ownerOnly: true },
-];
+const ApprovalsPage = lazy(async () => ({
+  default: (await import("../approvals/approvals-page.tsx")).ApprovalsPage,
+}));
+const RequestPage = lazy(async () => ({
+  default: (await import("../approvals/request-page.tsx")).RequestPage,
+}));
+const TogetherPage = lazy(async () => ({
+  default: (await import("../approvals/together-page.tsx")).TogetherPage,
+}));
+const TeamPage = lazy(async () => ({ default: (await import("../team/team-page.tsx")).TeamPage }));
 
 /** Whoever signs in next in this tab must find nothing of this account. */
 function forgetAccount(): void {
@@ -50,6 +49,7 @@ export function Shell({ account }: { account: NonNullable<SignInState["account"]
   // Before any form below reads a draft.
   useState(() => handDraftsTo(account.id));
   useEffect(() => forgetAccount, []);
+  useResumedPushes();
   // As a page load would, so that the keyboard and screen readers start at the new content.
   useEffect(() => {
     if (shownFirst.current === first) return;
@@ -68,24 +68,11 @@ export function Shell({ account }: { account: NonNullable<SignInState["account"]
           <img src={logo} alt="" width={28} height={28} />
           AgentMail
         </Link>
-        <nav aria-label="Main">
-          {SECTIONS.filter(({ ownerOnly }) => !ownerOnly || account.is_owner).map(
-            ({ path, name, icon: Icon, also }) => (
-              <Link
-                key={path}
-                href={path}
-                aria-current={path === `/${first}` || also?.includes(first) ? "page" : undefined}
-              >
-                <Icon />
-                {name}
-              </Link>
-            ),
-          )}
-        </nav>
+        <Navigation first={first} isOwner={account.is_owner} />
         <div className="whoami">
           <Avatar name={account.name} />
           <bdi>{account.name}</bdi>
-          <ActionButton tone="quiet" icon={LogOut} aria-label="Sign out" title="Sign out" action={signOut} />
+          <SignOutButton tone="quiet" icon={LogOut} aria-label="Sign out" title="Sign out" />
         </div>
       </header>
       <main id="content" ref={main} tabIndex={-1}>
@@ -98,8 +85,25 @@ export function Shell({ account }: { account: NonNullable<SignInState["account"]
           <Route<AgentRoute> path="/agents/:handle/:tab?/:thread?">
             {(params) => <AgentPage key={params.handle} {...params} />}
           </Route>
-          <Route path="/approvals" component={ApprovalsPage} />
-          <Route path="/approvals/:id">{({ id }) => <RequestPage key={id} id={id} />}</Route>
+          <Route<InboxRoute> path="/inbox/:tab?/:thread?">{(params) => <InboxPage {...params} />}</Route>
+          <Route path="/team">
+            <Suspense fallback={<Loading />}>
+              <TeamPage />
+            </Suspense>
+          </Route>
+          <Route path="/approvals/:id?">
+            {({ id }) => (
+              <Suspense fallback={<Loading />}>
+                {id === undefined ? (
+                  <ApprovalsPage />
+                ) : id === "together" ? (
+                  <TogetherPage />
+                ) : (
+                  <RequestPage key={id} id={id} />
+                )}
+              </Suspense>
+            )}
+          </Route>
           <Route path="/bridges">
             <Suspense fallback={<Loading />}>
               <BridgesPage />

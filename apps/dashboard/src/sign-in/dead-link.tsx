@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { ErrorText } from "../ui/states.tsx";
+import { ErrorText } from "../ui/index.ts";
 import { Doorway } from "./doorway.tsx";
 
 export function DeadLink({ reason }: { reason: string }) {

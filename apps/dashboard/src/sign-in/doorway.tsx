@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import logo from "../logo.svg";
-import { DocumentTitle } from "../ui/page.tsx";
+import { DocumentTitle } from "../ui/index.ts";
 
 /** The frame of every screen that comes before an account's own. */
 export function Doorway(props: {

@@ -1,16 +1,16 @@
 import { Link } from "wouter";
-import { refusalIn } from "../api/request.ts";
-import { signIn, useSession } from "../api/session.ts";
-import { Field, Form } from "../ui/form.tsx";
-import { Loaded } from "../ui/states.tsx";
+import { refusalIn, signIn, useSession } from "../api/index.ts";
+import { Field, Form, Loaded } from "../ui/index.ts";
 import { DeadLink } from "./dead-link.tsx";
 import { Doorway } from "./doorway.tsx";
-import { ProviderButton } from "./provider.tsx";
+import { ProviderButton, ProviderOutcome } from "./provider.tsx";
+import { AskBeforeSwitching } from "./switch-account.tsx";
 import { useToken } from "./use-token.ts";
 
 function JoinForm({ invitation }: { invitation?: string }) {
   return (
-    <>
+    <AskBeforeSwitching>
+      <ProviderOutcome />
       <Form submit="Create account" onSubmit={({ name }) => signIn("join", { name, invitation }, "/")}>
         <Field
           name="name"
@@ -21,7 +21,7 @@ function JoinForm({ invitation }: { invitation?: string }) {
         />
       </Form>
       <ProviderButton invitation={invitation} />
-    </>
+    </AskBeforeSwitching>
   );
 }
 

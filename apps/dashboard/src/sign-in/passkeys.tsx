@@ -7,10 +7,10 @@ import {
   startAuthentication,
   startRegistration,
 } from "@simplewebauthn/browser";
-import { keepProof } from "../api/proofs.ts";
-import { account, passkeyCheck, request } from "../api/request.ts";
-import { signIn, useSession } from "../api/session.ts";
-import { Notice } from "../ui/states.tsx";
+import { account, keepProof, passkeyCheck, request, signIn, useSession } from "../api/index.ts";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import type { Secret } from "../secrets/secret-dialog.tsx";
+import { Notice } from "../ui/index.ts";
 
 const EXPLANATIONS: Record<string, string> = {
   NotAllowedError: "The browser's prompt was closed, or found no passkey that it could use. Try again.",
@@ -46,14 +46,16 @@ export async function signInWithPasskey(): Promise<void> {
   await signIn("passkey", { credential: await askPasskey(optionsJSON) });
 }
 
-export async function enrolPasskey(name: string): Promise<RecoveryCodes> {
+export async function enrolPasskey(name: string, show: (codes: RecoveryCodes) => Secret | null) {
   const optionsJSON = await account<PublicKeyCredentialCreationOptionsJSON>("POST", "/passkeys/options");
-  const enrolled = await account<RecoveryCodes & PasskeyCheck>("POST", "/passkeys", {
-    name,
-    credential: await startRegistration({ optionsJSON }).catch(explain),
+  const enrolled = await requestSecret<RecoveryCodes & PasskeyCheck>({
+    path: "/passkeys",
+    body: { name, credential: await startRegistration({ optionsJSON }).catch(explain) },
+    risk: "The passkey may have been added, and any recovery codes that came with it have not reached you.",
+    remedy: "If it appears under Account, make new recovery codes there. If not, add it again.",
+    show,
   });
   keepProof(enrolled);
-  return enrolled;
 }
 
 /** Says why passkeys cannot work at this address, if they can't. */

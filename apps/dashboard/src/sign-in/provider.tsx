@@ -1,9 +1,7 @@
 import type { ProviderFailure } from "@agentmail/protocol";
 import { useSearchParams } from "wouter";
-import { account, request } from "../api/request.ts";
-import { useSession } from "../api/session.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { ErrorText } from "../ui/states.tsx";
+import { account, request, useSession } from "../api/index.ts";
+import { ActionButton, ErrorText } from "../ui/index.ts";
 
 const FAILURES: Record<ProviderFailure, string> = {
   refused: "The sign-in was cancelled at the provider.",

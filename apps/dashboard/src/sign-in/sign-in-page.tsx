@@ -1,10 +1,9 @@
 import { Fingerprint } from "lucide-react";
-import { Link, useSearch } from "wouter";
-import { signIn, useSession } from "../api/session.ts";
+import { Link, useRoute, useSearchParams } from "wouter";
+import { signIn, useSession } from "../api/index.ts";
 import { sessionHasLapsed } from "../mail/drafts.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { Field, Form } from "../ui/form.tsx";
-import { Notice } from "../ui/states.tsx";
+import { CONSENT_PATH } from "../oauth/pending-consent.ts";
+import { ActionButton, Field, Form, Notice } from "../ui/index.ts";
 import { Doorway } from "./doorway.tsx";
 import { PasskeyObstacle, signInWithPasskey } from "./passkeys.tsx";
 import { ProviderButton, ProviderOutcome } from "./provider.tsx";
@@ -16,30 +15,35 @@ const BY_LINK = (
 );
 
 function OtherWaysIn() {
-  const { signup } = useSession();
+  const { signup, takes_admin_token } = useSession();
   return (
     <>
       <ProviderButton />
       <div className="spread">
         <Link href="/recover">Use a recovery code</Link>
+        {takes_admin_token && <Link href="/?owner">Use the admin token</Link>}
         {signup === "open" && <Link href="/join">Create an account</Link>}
       </div>
     </>
   );
 }
 
-function FirstRunPage() {
+function AdminTokenPage() {
+  const { first_run } = useSession();
   return (
     <Doorway
-      title="Set up your relay"
-      description="Show that it is yours, and you become its owner. This works only once."
+      title={first_run ? "Set up your relay" : "Sign in as the owner"}
+      description="Show that this relay is yours. The admin token signs you in until you add a passkey."
       footer={
         <>
           {BY_LINK} Not the owner? <Link href="/?member">Sign in</Link>
         </>
       }
     >
-      <Form submit="Become the owner" onSubmit={({ admin_token }) => signIn("first-run", { admin_token })}>
+      <Form
+        submit={first_run ? "Become the owner" : "Sign in"}
+        onSubmit={({ admin_token }) => signIn("first-run", { admin_token })}
+      >
         <Field
           name="admin_token"
           label="Admin token"
@@ -53,13 +57,16 @@ function FirstRunPage() {
 }
 
 export function SignInPage() {
-  const search = useSearch();
-  if (useSession().first_run && search === "" && !sessionHasLapsed()) return <FirstRunPage />;
+  const [search] = useSearchParams();
+  const { first_run, takes_admin_token } = useSession();
+  const [asksConsent] = useRoute(CONSENT_PATH);
+  const isMember = search.has("member") || search.has("provider") || asksConsent || sessionHasLapsed();
+  if (takes_admin_token && (search.has("owner") || (first_run && !isMember))) return <AdminTokenPage />;
   return (
     <Doorway
       title="Sign in to AgentMail"
       description="Sealed, signed mail for your AI agents."
-      footer={BY_LINK}
+      footer={<>Locked out? Ask the relay's owner for a sign-in link. {BY_LINK}</>}
     >
       {sessionHasLapsed() && (
         <Notice>Your session has ended. Sign in again in this tab, and any draft is kept.</Notice>

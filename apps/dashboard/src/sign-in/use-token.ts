@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useLocationProperty } from "wouter/use-browser-location";
-import { request } from "../api/request.ts";
+import { request } from "../api/index.ts";
 
 /** The token after the link's `#`, and the relay's word on it. Asking spends nothing. */
 export function useToken<Preview>(route: "link" | "invitation") {

@@ -1,5 +1,6 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import { type ComponentProps, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
+import { Link } from "wouter";
 import { ErrorText, messageOf } from "./states.tsx";
 
 export interface ButtonProps extends ComponentProps<"button"> {
@@ -24,6 +25,13 @@ export function Button({ tone, icon, busy = false, onClick, children, ...rest }:
     </button>
   );
 }
+
+export const LinkButton = ({
+  tone,
+  ...link
+}: Pick<ButtonProps, "tone"> & { href: string; children: ReactNode }) => (
+  <Link className={`button ${tone ?? ""}`} {...link} />
+);
 
 export function useAction<Input>(action: (input: Input) => Promise<unknown>) {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });

@@ -8,6 +8,7 @@ interface Option<Value> {
   value: Value;
   label: string;
   description?: string;
+  disabled?: boolean;
 }
 
 interface ChoiceProps<Value> {
@@ -40,6 +41,7 @@ export function Choice<Value extends string>({
             type="radio"
             name={name ?? group}
             checked={option.value === value}
+            disabled={option.disabled}
             onChange={() => onChange(option.value)}
           />
           <span className="choice-label">{option.label}</span>

@@ -1,5 +1,5 @@
 import { Check, Copy } from "lucide-react";
-import { useEffect, useState } from "react";
+import { createContext, use, useEffect, useState } from "react";
 import { Button } from "./button.tsx";
 
 /** The clipboard's own API is missing on plain http, as on a home network. */
@@ -15,20 +15,26 @@ function copyBySelecting(text: string, button: HTMLElement): boolean {
   return copied;
 }
 
+/** Hears of each text that a button below it has copied. */
+export const CopiedContext = createContext<((text: string) => void) | null>(null);
+
 export function CopyButton({ text, what }: { text: string; what: string }) {
   const [outcome, setOutcome] = useState<"Copied" | "Not copied" | null>(null);
+  const onCopied = use(CopiedContext);
   useEffect(() => {
     const timer = outcome && setTimeout(() => setOutcome(null), 2_000);
     return () => clearTimeout(timer ?? undefined);
   }, [outcome]);
 
   async function copy(button: HTMLElement): Promise<void> {
+    let copied = true;
     try {
       await navigator.clipboard.writeText(text);
-      setOutcome("Copied");
     } catch {
-      setOutcome(copyBySelecting(text, button) ? "Copied" : "Not copied");
+      copied = copyBySelecting(text, button);
     }
+    setOutcome(copied ? "Copied" : "Not copied");
+    if (copied) onCopied?.(text);
   }
   return (
     <span className="copy">

@@ -87,17 +87,17 @@ export function DialogButton({ label, button, title, wide, children }: DialogBut
   );
 }
 
-function CancelButton({ close }: { close(): void }) {
+function CancelButton({ close, label }: { close(): void; label: string }) {
   return (
     <Button disabled={use(BusyContext)?.busy} onClick={close}>
-      Cancel
+      {label}
     </Button>
   );
 }
 
 /** A button that asks first. On success the dialog closes and the screen is brought up to date. */
-export function FormButton(props: Omit<DialogButtonProps, "children"> & FormProps) {
-  const { label, button, title, wide, done, onSubmit, ...form } = props;
+export function FormButton(props: Omit<DialogButtonProps, "children"> & FormProps & { dismiss?: string }) {
+  const { dismiss = "Cancel", label, button, title, wide, done, onSubmit, ...form } = props;
   const [isDone, setIsDone] = useState(false);
   return (
     <>
@@ -108,14 +108,14 @@ export function FormButton(props: Omit<DialogButtonProps, "children"> & FormProp
       )}
       <DialogButton
         label={label}
-        button={{ ...button, onClick: () => setIsDone(false) }}
+        button={{ tone: form.tone, ...button, onClick: () => setIsDone(false) }}
         title={title}
         wide={wide}
       >
         {(close) => (
           <Form
             {...form}
-            aside={<CancelButton close={close} />}
+            aside={<CancelButton close={close} label={dismiss} />}
             onSubmit={async (values) => {
               await onSubmit(values);
               await refresh();

@@ -23,6 +23,9 @@ interface Failure {
 
 const FailureContext = createContext<Failure | null>(null);
 
+/** What is typed while a form is at work would be erased, or called saved, when it succeeds. */
+const FrozenContext = createContext(false);
+
 /** How a form tells the dialog around it that it is at work. */
 export const BusyContext = createContext<{ busy: boolean; setBusy(busy: boolean): void } | null>(null);
 
@@ -53,6 +56,8 @@ export interface FormProps {
   inline?: boolean;
   /** Closing its dialog really does stop it. */
   interruptible?: boolean;
+  /** It looks after what is typed while it is at work. The fields of other forms take no text then. */
+  keepsTyping?: boolean;
   onSubmit(values: Values): Promise<unknown>;
   children?: ReactNode;
 }
@@ -65,6 +70,7 @@ export function Form({
   aside,
   inline,
   interruptible,
+  keepsTyping,
   onSubmit,
   children,
 }: FormProps) {
@@ -103,7 +109,9 @@ export function Form({
         if (phase !== "busy") void send(event.currentTarget);
       }}
     >
-      <FailureContext value={failure}>{children}</FailureContext>
+      <FailureContext value={failure}>
+        <FrozenContext value={phase === "busy" && !keepsTyping}>{children}</FrozenContext>
+      </FailureContext>
       {failure && !failure.field && <ErrorText>{failure.message}</ErrorText>}
       <div className="form-actions">
         <Button type="submit" tone={tone} icon={icon} busy={phase === "busy"}>
@@ -137,6 +145,7 @@ interface FieldProps extends InputProps {
 /** With `rows`, it takes several lines. */
 export function Field({ label, hint, problem, suffix, verbatim, onText, ...input }: FieldProps) {
   const id = useId();
+  const frozen = use(FrozenContext);
   // The relay names an argument as programs know it.
   const error = (useFieldError(input.name) ?? problem)?.replace(`"${input.name}" `, `${label} `);
   const Control = input.rows ? "textarea" : "input";
@@ -147,6 +156,7 @@ export function Field({ label, hint, problem, suffix, verbatim, onText, ...input
         <Control
           id={id}
           autoComplete="off"
+          readOnly={frozen}
           aria-invalid={error ? true : undefined}
           aria-describedby={error || hint ? `${id}-note` : undefined}
           onChange={(event) => onText?.(event.target.value)}

@@ -6,7 +6,10 @@ export function keepFocusNearby(): void {
   let trail: HTMLElement[] = [];
   addEventListener("focusin", (event) => {
     const path = event.composedPath().filter((step) => step instanceof HTMLElement);
-    trail = path.filter((step, at) => at === 0 || step.matches("dialog, section, .card, main"));
+    const parts = path.filter((step, at) => at === 0 || step.matches("dialog, section, .card, main"));
+    // A dialog that belongs to no page hands the focus back to where it came from.
+    const before = parts.at(-1)?.matches("dialog") ? trail.slice(1) : [];
+    trail = [...new Set([...parts, ...before])];
   });
   function mend(): void {
     const [focused, ...around] = trail;

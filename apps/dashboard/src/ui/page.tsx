@@ -1,6 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import { type ReactNode, useId } from "react";
-import { Button } from "./button.tsx";
+import { type CSSProperties, type ReactNode, useId } from "react";
 
 interface Titled {
   title: string;
@@ -44,6 +43,8 @@ export function Card({ title, description, action, children }: Titled) {
 }
 
 interface RowProps {
+  icon?: LucideIcon;
+  /** In place of an icon. */
   lead?: ReactNode;
   title: ReactNode;
   detail?: ReactNode;
@@ -52,10 +53,10 @@ interface RowProps {
 }
 
 /** One item of a `<ul className="rows">`. */
-export function Row({ lead, title, detail, children }: RowProps) {
+export function Row({ icon, lead, title, detail, children }: RowProps) {
   return (
     <li className="row">
-      {lead}
+      {icon ? <RowIcon icon={icon} /> : lead}
       <div className="row-text">
         <div className="row-title">{title}</div>
         {detail && <div className="hint">{detail}</div>}
@@ -71,13 +72,13 @@ export const RowIcon = ({ icon: Icon }: { icon: LucideIcon }) => (
   </span>
 );
 
-const HUES = 6;
+const HUES = [228, 160, 30, 275, 340, 195];
 
 export function Avatar({ name }: { name: string }) {
   const characters = [...name];
-  const hue = characters.reduce((sum, character) => sum + character.charCodeAt(0), 0) % HUES;
+  const sum = characters.reduce((total, character) => total + character.charCodeAt(0), 0);
   return (
-    <span className={`avatar hue-${hue}`} aria-hidden>
+    <span className="avatar" style={{ "--hue": HUES[sum % HUES.length] } as CSSProperties} aria-hidden>
       {characters[0]?.toUpperCase()}
     </span>
   );
@@ -98,19 +99,13 @@ export function Badge({ tone, icon: Icon, children }: BadgeProps) {
   );
 }
 
-interface Paged {
-  hasNextPage: boolean;
-  isFetchingNextPage: boolean;
-  fetchNextPage(): unknown;
-}
-
-export function More({ query, label = "Show more" }: { query: Paged; label?: string }) {
-  if (!query.hasNextPage) return null;
+/** Beside a link's name. Nothing is shown of none. */
+export function Count({ of = 0, what }: { of?: number; what: string }) {
+  if (of === 0) return null;
   return (
-    <div className="more">
-      <Button busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
-        {label}
-      </Button>
-    </div>
+    <span className="count">
+      {of > 99 ? "99+" : of}
+      <span className="unseen"> {what}</span>
+    </span>
   );
 }

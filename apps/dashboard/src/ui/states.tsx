@@ -62,7 +62,7 @@ export function Empty({
   );
 }
 
-interface Query<Data> {
+export interface Query<Data> {
   data: Data | undefined;
   error: Error | null;
   errorUpdateCount: number;

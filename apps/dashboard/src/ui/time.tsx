@@ -35,22 +35,22 @@ export function Time({ value, exact = false }: { value: string; exact?: boolean 
   );
 }
 
+/** When something last happened, or that it `never` has. */
+export function When({ label, value, never }: { label: string; value: string | null; never?: string }) {
+  if (!value) return <span>{never}</span>;
+  return (
+    <span>
+      {label} <Time value={value} />
+    </span>
+  );
+}
+
 /** Of a key or a passkey. */
 export function UseAndAge({ last_used_at, created_at }: { last_used_at: string | null; created_at: string }) {
   return (
     <span className="dotted">
-      <span>
-        {last_used_at ? (
-          <>
-            Last used <Time value={last_used_at} />
-          </>
-        ) : (
-          "Never used"
-        )}
-      </span>
-      <span>
-        Made <Time value={created_at} />
-      </span>
+      <When label="Last used" value={last_used_at} never="Never used" />
+      <When label="Made" value={created_at} />
     </span>
   );
 }

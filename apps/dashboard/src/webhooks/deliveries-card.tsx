@@ -1,13 +1,8 @@
 import { LIMITS, type WebhookDeliveryPage, type WebhookDeliverySummary } from "@agentmail/protocol";
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { Send, Webhook } from "lucide-react";
-import { LIVE_MS, refresh } from "../api/queries.ts";
-import { account, withQuery } from "../api/request.ts";
-import { ActionButton } from "../ui/button.tsx";
-import { counted } from "../ui/format.ts";
-import { Badge, Card, More, Row } from "../ui/page.tsx";
-import { Empty, Loaded } from "../ui/states.tsx";
-import { Time } from "../ui/time.tsx";
+import { account, LIVE_MS, refresh, withQuery } from "../api/index.ts";
+import { ActionButton, Badge, Card, counted, Empty, Row, Rows, Time } from "../ui/index.ts";
 
 const FAILURES: Record<string, string> = {
   not_allowed: "Its name leads to a private address",
@@ -28,17 +23,24 @@ function State({ state, outcome }: WebhookDeliverySummary) {
 }
 
 function DeliveryRow({ delivery, retry }: { delivery: WebhookDeliverySummary; retry?(): Promise<unknown> }) {
-  const { from, state, outcome, attempts, next_attempt_at } = delivery;
+  const { from, task_change, request_state, failure, state, outcome, attempts, next_attempt_at } = delivery;
+  const ofMail = task_change
+    ? `Task from ${from}: ${task_change}`
+    : failure
+      ? `Mail to ${from} failed`
+      : `Mail from ${from}`;
+  const news = request_state ? `Approval request: ${request_state}` : ofMail;
   return (
     <Row
       title={
         <>
-          <span>{from ? `Mail from ${from}` : "Test"}</span>
+          <span>{from ? news : "Test"}</span>
           <State {...delivery} />
         </>
       }
       detail={
         <span className="dotted">
+          {delivery.agent && <span>For {delivery.agent}</span>}
           <Time value={delivery.created_at} />
           {outcome && <span>{describeOutcome(outcome)}</span>}
           {attempts > 1 && <span>{counted(attempts, "attempt")}</span>}
@@ -68,6 +70,7 @@ export function DeliveriesCard({ path, enabled }: { path: string; enabled: boole
     refetchInterval: LIVE_MS,
   });
   const post = (route: string) => () => account("POST", `${path}/${route}`).then(refresh);
+  const retryOf = (id: string) => (enabled ? post(`deliveries/${id}/retry`) : undefined);
   return (
     <Card
       title="Deliveries"
@@ -80,24 +83,9 @@ export function DeliveriesCard({ path, enabled }: { path: string; enabled: boole
         )
       }
     >
-      <Loaded query={log}>
-        {(deliveries) =>
-          deliveries.length === 0 ? (
-            <Empty icon={Webhook} title="No deliveries yet" />
-          ) : (
-            <ul className="rows">
-              {deliveries.map((delivery) => (
-                <DeliveryRow
-                  key={delivery.id}
-                  delivery={delivery}
-                  retry={enabled ? post(`deliveries/${delivery.id}/retry`) : undefined}
-                />
-              ))}
-            </ul>
-          )
-        }
-      </Loaded>
-      <More query={log} />
+      <Rows query={log} empty={<Empty icon={Webhook} title="No deliveries yet" />}>
+        {(delivery) => <DeliveryRow key={delivery.id} delivery={delivery} retry={retryOf(delivery.id)} />}
+      </Rows>
     </Card>
   );
 }

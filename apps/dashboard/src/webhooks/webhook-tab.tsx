@@ -1,38 +1,42 @@
 import type { AgentDetail, SavedWebhook, WebhookState } from "@agentmail/protocol";
-import { useState } from "react";
-import { refresh, useAccountQuery } from "../api/queries.ts";
-import { account, agentPath } from "../api/request.ts";
-import { Button } from "../ui/button.tsx";
-import { CodeBlock } from "../ui/copy.tsx";
-import { Dialog, FormButton } from "../ui/dialog.tsx";
-import { Field, Form, type Values } from "../ui/form.tsx";
-import { Card } from "../ui/page.tsx";
-import { Loaded, Notice } from "../ui/states.tsx";
+import { account, agentPath, refresh, useAccountQuery } from "../api/index.ts";
+import { requestSecret } from "../secrets/request-secret.tsx";
+import type { Secret } from "../secrets/secret-dialog.tsx";
+import { Card, CodeBlock, Field, Form, FormButton, Loaded, Notice, type Values } from "../ui/index.ts";
 import { DeliveriesCard } from "./deliveries-card.tsx";
 
-function SecretDialog({ secret, onClose }: { secret: string; onClose(): void }) {
-  return (
-    <Dialog title="Signing secret" insistent onClose={onClose}>
-      <p>
-        It is shown only this once. Give it to a Standard Webhooks library in your receiver, to verify each
-        call.
-      </p>
-      <CodeBlock text={secret} what="signing secret" />
-      <div className="actions">
-        <Button onClick={onClose}>I have saved it</Button>
-      </div>
-    </Dialog>
-  );
+function show({ secret }: SavedWebhook): Secret | null {
+  if (!secret) return null;
+  return {
+    title: "Signing secret",
+    content: (
+      <>
+        <p>
+          It is shown only this once. Give it to a Standard Webhooks library in your receiver, to verify each
+          call.
+        </p>
+        <CodeBlock text={secret} what="signing secret" />
+      </>
+    ),
+  };
 }
 
-export function WebhookTab({ agent }: { agent: AgentDetail }) {
-  const path = agentPath(agent.handle, "/webhook");
+export const WebhookTab = ({ agent }: { agent: AgentDetail }) => (
+  <WebhookCards path={agentPath(agent.handle, "/webhook")} title="Webhook" />
+);
+
+export function WebhookCards({ path, title }: { path: string; title: string }) {
   const query = useAccountQuery<WebhookState>(path, { live: true });
-  const [secret, setSecret] = useState<string | null>(null);
   const current = query.data?.webhook;
 
   async function save({ url }: Values): Promise<void> {
-    setSecret((await account<SavedWebhook>("PUT", path, { url })).secret);
+    const [risk, remedy] = current
+      ? ["The address may have been saved.", "Reload this page to see which address is in force."]
+      : [
+          "The webhook may have been saved, but its signing secret has not reached you.",
+          "If it appears here, press New secret to get one.",
+        ];
+    await requestSecret({ method: "PUT", path, body: { url }, risk, remedy, show });
     await refresh();
   }
 
@@ -42,7 +46,14 @@ export function WebhookTab({ agent }: { agent: AgentDetail }) {
         label="New secret"
         title="Make a new signing secret?"
         submit="Make secret"
-        onSubmit={async () => setSecret((await account<SavedWebhook>("POST", `${path}/rotate`)).secret)}
+        onSubmit={() =>
+          requestSecret({
+            path: `${path}/rotate`,
+            risk: "Calls may now be signed with a new secret, which has not reached you.",
+            remedy: "Make a new secret later. Until then, your receiver may refuse the calls.",
+            show,
+          })
+        }
       >
         <p>
           Every call is signed with it from now on. Those that your receiver refuses meanwhile are tried
@@ -51,7 +62,6 @@ export function WebhookTab({ agent }: { agent: AgentDetail }) {
       </FormButton>
       <FormButton
         label="Remove"
-        button={{ tone: "danger" }}
         title="Remove the webhook?"
         submit="Remove webhook"
         tone="danger"
@@ -65,8 +75,8 @@ export function WebhookTab({ agent }: { agent: AgentDetail }) {
   return (
     <>
       <Card
-        title="Webhook"
-        description="The relay calls this address when mail arrives. It says who wrote and when, and never what."
+        title={title}
+        description="The relay calls this address when mail arrives or a task changes. It says who wrote and when, and never what."
         action={current && actions}
       >
         <Loaded query={query}>
@@ -91,7 +101,6 @@ export function WebhookTab({ agent }: { agent: AgentDetail }) {
         </Loaded>
       </Card>
       {current && <DeliveriesCard path={path} enabled={current.enabled} />}
-      {secret && <SecretDialog secret={secret} onClose={() => setSecret(null)} />}
     </>
   );
 }

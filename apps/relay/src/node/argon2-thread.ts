@@ -2,13 +2,14 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Argon2id } from "@agentmail/crypto";
 import { MailError } from "@agentmail/protocol";
+import pLimit from "p-limit";
 
 const LONGEST_QUEUE = 200;
 
 /** Runs Argon2id off the main thread, one at a time. The thread and its memory last only while there is work. */
 export function argon2Thread(workerFile: URL): Argon2id {
   let worker: Worker | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
   let queued = 0;
 
   async function run(job: Parameters<Argon2id>): Promise<Uint8Array> {
@@ -26,16 +27,11 @@ export function argon2Thread(workerFile: URL): Argon2id {
     }
   }
 
-  return (password, salt, cost) => {
-    if (queued >= LONGEST_QUEUE) {
-      return Promise.reject(
-        new MailError("UNAVAILABLE", "Too many unlocks are waiting. Try again shortly.", 20),
-      );
-    }
+  return async (password, salt, cost) => {
+    if (queued >= LONGEST_QUEUE)
+      throw new MailError("UNAVAILABLE", "Too many unlocks are waiting. Try again shortly.", 20);
     queued++;
     // A view would be cloned together with the whole buffer that it looks into.
-    const result = queue.then(() => run([password, Uint8Array.from(salt), cost]));
-    queue = result.catch(() => {});
-    return result;
+    return inTurn(() => run([password, Uint8Array.from(salt), cost]));
   };
 }

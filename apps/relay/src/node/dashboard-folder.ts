@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { getMimeType } from "hono/utils/mime";
-import type { DashboardFile, DashboardFiles } from "../dashboard/routes.ts";
+import type { DashboardFile, DashboardFiles } from "../platform/dashboard-files.ts";
 
 /** No dot comes first or beside another, so a name cannot lead out of the folder. */
 const BUILT_FILE = /^(assets\/)?[\w-]+(\.[\w-]+)+$/;

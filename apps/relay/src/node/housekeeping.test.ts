@@ -8,7 +8,7 @@ import { enrol } from "../../../../test/support/passkey-holder.ts";
 import { startReceiver } from "../../../../test/support/receiver.ts";
 import { pairScripted } from "../../../../test/support/scripted-bridge.ts";
 import { useRelay } from "../../../../test/support/test-relay.ts";
-import { announceInstance } from "../operation/instances.ts";
+import { announceInstance } from "../operator/instances.ts";
 
 const HOUR = 60 * MINUTE;
 
@@ -24,7 +24,7 @@ describeOnPostgres("a relay that nobody uses", () => {
   async function started() {
     const kept = await housekeptRelay(world);
     await purgedAt().toBe(world.now);
-    await kept.company().toBe("none");
+    await kept.presence().toBe("none");
     return kept;
   }
   async function rest(kept) {

@@ -1,13 +1,15 @@
 // The chores of a relay on Node. On Postgres an idle relay rests: it makes no query until one of them is due.
+
 import { type Connection, removeInstance } from "@agentmail/db";
 import { MINUTE } from "@agentmail/protocol";
-import { reportSilentBridges } from "../bridges/health.ts";
-import { IDLE_PURGE_EVERY_MS, nextChoreTime } from "../operation/chore-times.ts";
-import { announceInstance, checkPeers, RESTING_LIFE_MS } from "../operation/instances.ts";
-import { hasNewerSchema } from "../operation/newer-schema.ts";
-import type { Relay } from "../relay.ts";
-import { purgeAndWarn } from "../retention/purge.ts";
-import { alarm } from "../waiting/alarm.ts";
+import { reportSilentBridges } from "../mail/bridges/health.ts";
+import { sweepFiles } from "../mail/files/sweep.ts";
+import { IDLE_PURGE_EVERY_MS, nextChoreTime } from "../operator/chore-times.ts";
+import { announceInstance, checkPeers, RESTING_LIFE_MS } from "../operator/instances.ts";
+import { purgeAndWarn } from "../operator/retention/purge.ts";
+import { hasNewerSchema } from "../platform/monitoring/newer-schema.ts";
+import type { Relay } from "../platform/relay.ts";
+import { alarm } from "../platform/wakeups/alarm.ts";
 
 const CHORES_EVERY_MS = 10 * MINUTE;
 /** While agents only wait and look. */
@@ -74,8 +76,11 @@ export function startHousekeeping(relay: Relay, connection: Connection, tickMs =
     if (sweepsRows) await relay.vault.sweep();
     if (!isDue) return;
     await reportSilentBridges(relay);
+    // While it is in use, the purge does that.
+    if (isResting) await sweepFiles(relay, { signal });
     // For what a relay that has died had queued.
     relay.onWebhookQueued();
+    relay.onOutboxQueued();
     swept = { at, wasResting: isResting, nextAt: isResting ? await nextChoreTime(relay) : NEVER };
   }
 

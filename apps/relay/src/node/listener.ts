@@ -3,11 +3,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { faultCode, MailError } from "@agentmail/protocol";
 import { getRequestListener } from "@hono/node-server";
-import { StartupError } from "../environment.ts";
-import { LONGEST_BODY_SECONDS } from "../http/body-deadline.ts";
-import { unavailableResponse } from "../http/responses.ts";
-import type { Bindings } from "../relay.ts";
-import type { Settings } from "../settings.ts";
+import { StartupError } from "../platform/environment.ts";
+import { LONGEST_UPLOAD_SECONDS } from "../platform/http/body-deadline.ts";
+import { unavailableResponse } from "../platform/http/responses.ts";
+import type { Bindings } from "../platform/relay.ts";
+import type { Settings } from "../platform/settings.ts";
 
 type Fetch = (request: Request, bindings: Bindings) => Response | Promise<Response>;
 
@@ -47,7 +47,7 @@ export async function listen(settings: Settings): Promise<Listener> {
     new URL(request.url).pathname === "/v1/health" ? starting() : (await settled)(request, bindings);
   const server = createServer(
     // Node's own refusal of a slow request says nothing, so the relay's comes first.
-    { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: (LONGEST_BODY_SECONDS + 60) * 1000 },
+    { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: (LONGEST_UPLOAD_SECONDS + 60) * 1000 },
     getRequestListener((request, { incoming }) =>
       handle(request, {
         clientAddress: incoming.socket.remoteAddress,

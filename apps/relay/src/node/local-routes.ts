@@ -1,23 +1,20 @@
 // For the command on the relay's own machine. ADMIN_TOKEN does not open these: they reach the disk and every row.
-import { MailError } from "@agentmail/protocol";
+import { forbidden } from "@agentmail/protocol";
 import { Hono } from "hono";
-import { requireAdmin } from "../http/authenticate.ts";
-import { logOf } from "../http/observe.ts";
-import { rotationState } from "../operation/rotate-kek.ts";
-import type { Bindings, Relay } from "../relay.ts";
+import pLimit from "p-limit";
+import { requireAdmin } from "../identity/authenticate.ts";
+import { rotationState } from "../operator/rotate-kek.ts";
+import { logOf } from "../platform/http/observe.ts";
+import type { Bindings, Relay } from "../platform/relay.ts";
 import { replaceStoredKey } from "./secrets.ts";
 import type { Storage } from "./storage.ts";
 
 export function localRoutes(relay: Relay, local: { token: string; storage: Storage; dataDir: string }): Hono {
-  let keyChanges: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
 
   async function makeNextKey(): Promise<void> {
-    if (!relay.isEmbedded || relay.settings.encryptionKey) {
-      throw new MailError(
-        "FORBIDDEN",
-        "This relay's ENCRYPTION_KEY comes from its environment. Change it there.",
-      );
-    }
+    if (!relay.isEmbedded || relay.settings.encryptionKey)
+      throw forbidden("This relay's ENCRYPTION_KEY comes from its environment. Change it there.");
     if (!(await rotationState(relay)).pending)
       relay.encryptionKeys.unshift(await replaceStoredKey(local.dataDir));
   }
@@ -55,8 +52,7 @@ export function localRoutes(relay: Relay, local: { token: string; storage: Stora
     })
     .post("/encryption-key", async (context) => {
       // One at a time, or the second would write a file that lacks the first's key.
-      keyChanges = keyChanges.then(makeNextKey, makeNextKey);
-      await keyChanges;
+      await inTurn(makeNextKey);
       return context.json(await rotationState(relay));
     });
 }

@@ -4,24 +4,21 @@ import { nodePrimitives } from "@agentmail/crypto/node";
 import type { Connection } from "@agentmail/db";
 import { migrate } from "@agentmail/db/migrate";
 import type { Finding } from "@agentmail/protocol";
-import { type Environment, StartupError } from "../environment.ts";
-import { diagnose } from "../operation/doctor.ts";
-import { readSettings } from "../settings.ts";
+import { diagnose } from "../operator/doctor.ts";
+import { type Environment, StartupError } from "../platform/environment.ts";
+import { readSettings } from "../platform/settings.ts";
 import { planBackup } from "./backup/back-up.ts";
 import { dataDirOf, findRunningRelays } from "./running-relay.ts";
 import { findEncryptionKeys } from "./secrets.ts";
 import { claimStorage, embeddedFolder } from "./storage.ts";
 
-export { StartupError } from "../environment.ts";
-export { readSettings, settingNames } from "../settings.ts";
+export { StartupError } from "../platform/environment.ts";
+export { readSettings, settingNames } from "../platform/settings.ts";
 export { DAMAGE_HEADER } from "./backup/format.ts";
 export { restoreBackup } from "./backup/restore.ts";
 
 /** An embedded database is not made here, because only a relay's first start makes its secrets. */
-async function onDatabase<Result>(
-  env: Environment,
-  work: (connection: Connection) => Promise<Result>,
-): Promise<Result> {
+async function onDatabase<Result>(env: Environment, work: (connection: Connection) => Promise<Result>) {
   const settings = readSettings(env, { keyless: true });
   const dataDir = dataDirOf(env);
   if (!settings.databaseUrl && !existsSync(embeddedFolder(dataDir))) {
@@ -40,10 +37,7 @@ export function migrateDatabase(env: Environment, migrationsFolder: string): Pro
 }
 
 /** Returns what is wrong with the store, if anything is. */
-export function backUpDatabase(
-  env: Environment,
-  write: (chunk: Uint8Array) => Promise<unknown>,
-): Promise<string | undefined> {
+export function backUpDatabase(env: Environment, write: (chunk: Uint8Array) => Promise<unknown>) {
   return onDatabase(env, async (connection) => {
     const { damage, run } = await planBackup(connection, !readSettings(env, { keyless: true }).databaseUrl);
     await run(connection, write);

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { normalizePostgresUrl } from "@agentmail/db/postgres-url";
 import envPaths from "env-paths";
 import * as z from "zod";
-import { type Environment, StartupError, settingOf } from "../environment.ts";
+import { type Environment, StartupError, settingOf } from "../platform/environment.ts";
 import { writePrivateJson } from "./private-file.ts";
 
 const notice = z.object({

@@ -3,9 +3,9 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
-import { StartupError } from "../environment.ts";
-import type { RelayParts } from "../relay.ts";
-import { parseAdminToken, parseEncryptionKey, type Settings } from "../settings.ts";
+import { StartupError } from "../platform/environment.ts";
+import type { RelayParts } from "../platform/relay.ts";
+import { parseAdminToken, parseEncryptionKey, type Settings } from "../platform/settings.ts";
 import { writePrivateJson } from "./private-file.ts";
 
 const secretsFile = z.looseObject({

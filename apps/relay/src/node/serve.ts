@@ -5,16 +5,17 @@ import { migrate } from "@agentmail/db/migrate";
 import { unlessWriteRefused } from "@agentmail/mailbox";
 import { nodeFetchPublic } from "@agentmail/outbound/node";
 import { createLog, faultCode } from "@agentmail/protocol";
-import { createAgent } from "../agents/create-agent.ts";
 import { createApp } from "../app.ts";
-import type { Environment } from "../environment.ts";
+import { issueLoginLink } from "../identity/sign-in/login-links.ts";
+import { Courier } from "../mail/federation/outgoing/courier.ts";
+import { Dispatcher } from "../mail/webhooks/dispatcher.ts";
 import { openRelay } from "../open-relay.ts";
-import { announceInstance } from "../operation/instances.ts";
-import { gauge } from "../operation/prometheus.ts";
-import type { Relay } from "../relay.ts";
-import { readSettings, type Settings } from "../settings.ts";
-import { issueLoginLink } from "../sign-in/login-links.ts";
-import { Courier } from "../webhooks/courier.ts";
+import { announceInstance } from "../operator/instances.ts";
+import { createAgent } from "../owner/agents/create-agent.ts";
+import type { Environment } from "../platform/environment.ts";
+import { gauge } from "../platform/monitoring/prometheus.ts";
+import type { Relay } from "../platform/relay.ts";
+import { readSettings, type Settings } from "../platform/settings.ts";
 import { argon2Thread } from "./argon2-thread.ts";
 import { dashboardFolder } from "./dashboard-folder.ts";
 import { startHousekeeping } from "./housekeeping.ts";
@@ -26,6 +27,7 @@ import { claimStorage, unusableFolder } from "./storage.ts";
 
 const FIRST_HANDLE = "my-agent";
 const WEBHOOKS_AT_ONCE = 32;
+const PEERS_AT_ONCE = 32;
 
 /** The files that are installed beside the bundle. */
 export interface Assets {
@@ -103,7 +105,8 @@ export async function serve(
       db: connection.db,
       broadcast: connection.broadcast,
       fetchPublic: nodeFetchPublic(settings.outboundHosts),
-      onWebhookQueued: () => courier.nudge(),
+      onWebhookQueued: () => dispatcher.nudge(),
+      onOutboxQueued: () => courier.nudge(),
       settings: { ...settings, publicUrl },
       encryptionKeys,
       adminTokens: adminToken ? [adminToken, token] : [token],
@@ -116,10 +119,11 @@ export async function serve(
       clock: Date.now,
       log,
     });
-    const courier = new Courier(relay, WEBHOOKS_AT_ONCE);
+    const dispatcher = new Dispatcher(relay, WEBHOOKS_AT_ONCE);
+    const courier = new Courier(relay, PEERS_AT_ONCE);
     if (!relay.isEmbedded) await announceInstance(relay);
     // Under the listener, so that this relay counts as running until its last request has ended.
-    undo.splice(-1, 0, startHousekeeping(relay, connection), courier.start());
+    undo.splice(-1, 0, startHousekeeping(relay, connection), dispatcher.start(), courier.start());
     // Before the listener closes, or it would wait for every waiter.
     undo.push(async () => relay.wakeups.stop());
     try {

@@ -4,8 +4,8 @@ import { type Connection, DatabaseSetupError } from "@agentmail/db";
 import { lockFolder } from "@agentmail/db/folder-lock";
 import { faultCode } from "@agentmail/protocol";
 import { makeFolder } from "@agentmail/protocol/durable-file";
-import { StartupError } from "../environment.ts";
-import type { Settings } from "../settings.ts";
+import { StartupError } from "../platform/environment.ts";
+import type { Settings } from "../platform/settings.ts";
 
 /** A database that this process may use, not yet opened. */
 export interface Storage {
@@ -70,7 +70,7 @@ async function postgresStorage(url: string): Promise<Storage> {
   return {
     isNew: false,
     use(work) {
-      const connection = connectToPostgres(url, { ...options, patient: true, max: 1 });
+      const connection = connectToPostgres(url, { ...options, longRunning: true, max: 1 });
       return work(connection).catch(unusable).finally(connection.close);
     },
     async connect() {

@@ -3,13 +3,14 @@ import { nextDueTime } from "@agentmail/db";
 import { createLog, MailError, MINUTE } from "@agentmail/protocol";
 import type { Hono } from "hono";
 import { createApp } from "../app.ts";
-import { unavailableResponse } from "../http/responses.ts";
-import { nextChoreTime } from "../operation/chore-times.ts";
-import { announceInstance, checkPeers } from "../operation/instances.ts";
-import { isSetupError } from "../operation/setup-error.ts";
-import type { Relay } from "../relay.ts";
-import { purgeAndWarn } from "../retention/purge.ts";
+import { nextChoreTime } from "../operator/chore-times.ts";
+import { announceInstance, checkPeers } from "../operator/instances.ts";
+import { purgeAndWarn } from "../operator/retention/purge.ts";
+import { isSetupError } from "../operator/setup-error.ts";
+import { unavailableResponse } from "../platform/http/responses.ts";
+import type { Relay } from "../platform/relay.ts";
 import { openWorker, sendWebhooks, WORKER_LIFE_MS, type WorkerBindings } from "./open-worker.ts";
+import { resumeOutboxIfDue, sendOutbox } from "./outbox.ts";
 import { afterAnswer, withDatabase } from "./request-database.ts";
 import { NOTE_EVERY_MS, timetable } from "./timetable.ts";
 
@@ -18,8 +19,9 @@ interface Lifetime {
 }
 
 // Together they end before the next trigger, which goes on where this one stopped.
-const WEBHOOK_BUDGET_MS = 3 * MINUTE;
-const PURGE_BUDGET_MS = 5 * MINUTE;
+const WEBHOOK_BUDGET_MS = 2 * MINUTE;
+const OUTBOX_BUDGET_MS = 2 * MINUTE;
+const PURGE_BUDGET_MS = 4 * MINUTE;
 
 const log = createLog((line) => console.log(line), Date.now);
 
@@ -53,6 +55,7 @@ async function serve(request: Request, bindings: WorkerBindings): Promise<Respon
   }
   const { relay, app } = ready;
   afterAnswer("usage", () => noteUse(relay, bindings));
+  resumeOutboxIfDue(relay);
   return app.fetch(request, {});
 }
 
@@ -77,12 +80,13 @@ async function doChores(relay: Relay): Promise<number> {
   await announceInstance(relay, WORKER_LIFE_MS);
   await checkPeers(relay);
   await relay.vault.sweep();
+  const outboxAt = await sendOutbox(relay, OUTBOX_BUDGET_MS);
   await sendWebhooks(relay, WEBHOOK_BUDGET_MS);
   const purging = AbortSignal.timeout(PURGE_BUDGET_MS);
   await purgeAndWarn(relay, purging);
   if (purging.aborted) return 0;
   const webhookAt = await nextDueTime(relay.db, { handles: [], accountIds: [] });
-  return Math.min(await nextChoreTime(relay), webhookAt ?? Number.POSITIVE_INFINITY);
+  return Math.min(await nextChoreTime(relay), outboxAt, webhookAt ?? Number.POSITIVE_INFINITY);
 }
 
 async function doChoresIfDue(bindings: WorkerBindings): Promise<void> {

@@ -8,14 +8,16 @@ import {
 
 /** A Worker cannot see what a name resolves to. Under `global_fetch_strictly_public`, Cloudflare checks that. */
 export function workersFetchPublic(allowed: readonly string[]): FetchPublic {
-  return async (address, { largestBytes, ...request }) => {
-    const url = checkDestination(address, allowed);
+  return async (address, { largestBytes, excepted = allowed, method, headers: sent, body: content }) => {
+    const url = checkDestination(address, excepted);
     const signal = AbortSignal.timeout(OUTBOUND_TIMEOUT_MS);
     try {
-      const { status, body } = await fetch(url, { ...request, redirect: "manual", signal });
-      if (body && largestBytes > 0) return { status, body: await readLimited(body, largestBytes) };
+      const response = await fetch(url, { method, headers: sent, body: content, redirect: "manual", signal });
+      const { status, body } = response;
+      const headers = Object.fromEntries(response.headers);
+      if (body && largestBytes > 0) return { status, headers, body: await readLimited(body, largestBytes) };
       await body?.cancel();
-      return { status, body: new Uint8Array() };
+      return { status, headers, body: new Uint8Array() };
     } catch (error) {
       throw error instanceof OutboundError
         ? error

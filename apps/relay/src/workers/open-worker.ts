@@ -1,18 +1,23 @@
 import { nobleArgon2id } from "@agentmail/crypto/noble";
 import { nodePrimitives } from "@agentmail/crypto/node";
-import { countBeats, requireCurrentSchema } from "@agentmail/db";
+import { countBeats, findOwnRelay, rememberOwnUrl, requireCurrentSchema } from "@agentmail/db";
+import { unlessWriteRefused } from "@agentmail/mailbox";
 import type { Log } from "@agentmail/protocol";
 import { MINUTE } from "@agentmail/protocol";
-import type { DashboardFiles } from "../dashboard/routes.ts";
-import { type Environment, refuse, StartupError } from "../environment.ts";
+import { Dispatcher } from "../mail/webhooks/dispatcher.ts";
 import { openRelay } from "../open-relay.ts";
-import { announceInstance } from "../operation/instances.ts";
-import type { Relay, RelayParts } from "../relay.ts";
-import { MAKE_A_KEY, readSettings } from "../settings.ts";
-import { Courier } from "../webhooks/courier.ts";
+import { announceInstance } from "../operator/instances.ts";
+import type { DashboardFiles } from "../platform/dashboard-files.ts";
+import { type Environment, refuse, StartupError } from "../platform/environment.ts";
+import { isPublicUrl } from "../platform/public-domain.ts";
+import type { Relay, RelayParts } from "../platform/relay.ts";
+import { MAKE_A_KEY, readSettings } from "../platform/settings.ts";
 import { workersFetchPublic } from "./fetch-public.ts";
+import { startOutbox } from "./outbox.ts";
 import { afterAnswer, requestDatabase } from "./request-database.ts";
 import type { KeyValues } from "./timetable.ts";
+
+declare const FixedLengthStream: new (length: number) => TransformStream<Uint8Array, Uint8Array>;
 
 export interface WorkerBindings {
   HYPERDRIVE: { connectionString: string };
@@ -43,7 +48,7 @@ export async function refuseCachedReads(parts: Relay): Promise<void> {
 
 /** Of a Worker's six connections, the database may have three. */
 export function sendWebhooks(relay: Relay, budgetMs: number): Promise<void> {
-  return new Courier(relay, 3)
+  return new Dispatcher(relay, 3)
     .drain(AbortSignal.timeout(budgetMs))
     .catch((error) => relay.log.fault("webhooks.failed", error));
 }
@@ -72,11 +77,22 @@ export async function openWorker(bindings: WorkerBindings, origin: string, log: 
     fetchPublic: workersFetchPublic(settings.outboundHosts),
     // An answer leaves a Worker half a minute, and the cron trigger takes what is left.
     onWebhookQueued: () => afterAnswer("webhooks", () => sendWebhooks(relay, 15_000)),
+    onOutboxQueued: () => startOutbox(relay),
     isolatesRequests: true,
+    outlastAnswer: (work) => afterAnswer("download", () => work),
+    answerStream: (length) => new FixedLengthStream(length),
     clock: Date.now,
     log,
   };
   await requireCurrentSchema(parts.db);
+  // Other relays must know it by one address, and the cron trigger has none.
+  if (!settings.publicUrl && settings.federates) {
+    const remembered = (await findOwnRelay(parts.db))?.url;
+    const remembering =
+      remembered || !isPublicUrl(origin) ? Promise.resolve(remembered) : rememberOwnUrl(parts.db, origin);
+    parts.federationUrl =
+      (await remembering.catch(unlessWriteRefused(log, "own_address", null))) ?? undefined;
+  }
   const relay: Relay = await openRelay(parts);
   await refuseCachedReads(relay);
   return relay;

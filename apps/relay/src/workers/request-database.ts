@@ -28,9 +28,14 @@ export function withDatabase<Result>(url: string, work: () => Promise<Result>) {
   const { db, close } = connectToPostgres(url, { max: CONNECTIONS });
   const request = { db, chores: new Map<string, () => Promise<void>>() };
   const result = current.run(request, work);
-  const finish = () =>
-    current.run(request, () =>
-      Promise.all(Array.from(request.chores.values(), (chore) => chore())).then(close, close),
-    );
+  // A chore may add another.
+  async function doChores(): Promise<void> {
+    while (request.chores.size > 0) {
+      const chores = [...request.chores.values()];
+      request.chores.clear();
+      await Promise.allSettled(chores.map((chore) => chore()));
+    }
+  }
+  const finish = () => current.run(request, () => doChores().then(close, close));
   return { result, closed: result.then(finish, finish) };
 }

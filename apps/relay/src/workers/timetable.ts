@@ -1,6 +1,6 @@
 // Tells the cron trigger whether it has work, without waking a database that sleeps. It is kept in Workers KV.
 import { type Clock, MINUTE } from "@agentmail/protocol";
-import { IDLE_PURGE_EVERY_MS } from "../operation/chore-times.ts";
+import { IDLE_PURGE_EVERY_MS } from "../operator/chore-times.ts";
 
 export interface KeyValues {
   get(key: string): Promise<string | null>;

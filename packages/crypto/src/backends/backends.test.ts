@@ -8,7 +8,7 @@ import * as HPKE from "hpke";
 import { describe, expect, it } from "vitest";
 import { findVectors } from "../../../../test/support/vectors.ts";
 import { concat, fromHex, NO_BYTES, toHex, toUtf8 } from "../bytes.ts";
-import { hpkeOpen, hpkeSeal } from "../hpke.ts";
+import { hpkeExport, hpkeOpen, hpkeSeal, receiverExporter, senderExporter } from "../hpke.ts";
 import { noblePrimitives } from "./noble.ts";
 import { nodePrimitives } from "./node.ts";
 import { hasStrictPoints } from "./strict-points.ts";
@@ -32,6 +32,20 @@ describe.each([
       expect(
         toHex(hpkeOpen(primitives, primitives.agreementKey(fromHex(skRm)), binding, fromHex(enc + ct))),
       ).toBe(pt);
+    });
+
+    it("exports RFC 9180's secrets, at both ends", () => {
+      const all = JSON.parse(readFileSync(join(vectors, "hpke-x25519-base.json"), "utf8"));
+      const { skEm, skRm, pkRm, enc, info, exports } = all.find((vector) => vector.aead_id === 2);
+      const fixed = { ...primitives, ephemeralKey: () => primitives.agreementKey(fromHex(skEm)) };
+      const { encapsulated, exporter } = senderExporter(fixed, fromHex(pkRm), fromHex(info));
+      expect(toHex(encapsulated)).toBe(enc);
+      const reader = primitives.agreementKey(fromHex(skRm));
+      expect(exports).toHaveLength(3);
+      for (const secret of [exporter, receiverExporter(primitives, reader, encapsulated, fromHex(info))]) {
+        for (const { exporter_context, exported_value } of exports)
+          expect(toHex(hpkeExport(primitives, secret, fromHex(exporter_context)))).toBe(exported_value);
+      }
     });
 
     it("signs and verifies the Ed25519 authors' inputs", () => {
@@ -67,6 +81,16 @@ describe.each([
     const received = concat(encapsulatedSecret, ciphertext);
     expect(toHex(hpkeOpen(primitives, ours, binding, received))).toBe(toHex(message));
     expect(hpkeOpen(primitives, ours, { ...binding, info: NO_BYTES }, received)).toBeNull();
+
+    const { info } = binding;
+    const sending = senderExporter(primitives, ours.publicKey, info);
+    const exported = await suite.ReceiveExport(theirs, sending.encapsulated, message, 32, { info });
+    expect(toHex(hpkeExport(primitives, sending.exporter, message))).toBe(toHex(exported));
+    const sent = await suite.SendExport(theirs.publicKey, message, 32, {
+      info,
+    });
+    const exporter = receiverExporter(primitives, ours, sent.encapsulatedSecret, info);
+    expect(toHex(hpkeExport(primitives, exporter, message))).toBe(toHex(sent.exportedSecret));
   });
 
   it("refuses to agree with a low-order or short X25519 key", () => {

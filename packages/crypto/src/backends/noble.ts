@@ -46,6 +46,7 @@ function satisfiesCofactorlessEquation(publicKey: Uint8Array, message: Uint8Arra
 export const noblePrimitives: Primitives = {
   randomBytes: (length) => randomBytes(length),
   sha256: (data) => sha256(data),
+  sha256Stream: () => sha256.create(),
   hmacSha256: (key, ...pieces) => hmac(sha256, key, concat(...pieces)),
   encrypt: (key, nonce, associated, plaintext) => gcm(key, nonce, associated).encrypt(plaintext),
 

@@ -1,10 +1,10 @@
-// A seal takes 17 short hashes. Through createHash and createHmac, their native objects and off-heap results
+// A seal takes a dozen short hashes. Through createHash and createHmac, their native objects and off-heap results
 // cost more than its signature does, so these go through the one-shot `hash` and return strings.
 import { createHmac, hash } from "node:crypto";
 import { HASH_BYTES } from "../primitives.ts";
 
 const BLOCK_BYTES = 64;
-const scratch = Buffer.alloc(512);
+const scratch = Buffer.alloc(4_096);
 const outerInput = scratch.subarray(0, BLOCK_BYTES + HASH_BYTES);
 
 export function sha256(data: Uint8Array): Uint8Array {
@@ -34,6 +34,6 @@ export function hmacSha256(key: Uint8Array, ...pieces: Uint8Array[]): Uint8Array
   padKey(key, 0x5c);
   scratch.write(inner, BLOCK_BYTES, "binary");
   const mac = sha256(outerInput);
-  scratch.fill(0);
+  scratch.fill(0, 0, Math.max(end, outerInput.length));
   return mac;
 }

@@ -1,6 +1,7 @@
 import {
   createCipheriv,
   createDecipheriv,
+  createHash,
   createPrivateKey,
   createPublicKey,
   diffieHellman,
@@ -12,7 +13,7 @@ import {
   verify,
 } from "node:crypto";
 import { CryptoError } from "../errors.ts";
-import { type AgreementKey, type Primitives, TAG_BYTES } from "../primitives.ts";
+import { type AgreementKey, KEY_BYTES, type Primitives, TAG_BYTES } from "../primitives.ts";
 import { hmacSha256, sha256 } from "./node-hash.ts";
 import { hasStrictPoints } from "./strict-points.ts";
 
@@ -58,20 +59,34 @@ function agreementKey(privateKey: KeyObject, jwk: JsonWebKey): AgreementKey {
   };
 }
 
+const AES = "aes-256-gcm";
+const WHOLE_TAG = { authTagLength: TAG_BYTES };
+const keySlot = Buffer.alloc(KEY_BYTES);
+
+/** A small array lives on V8's heap, and handing it to OpenSSL moves it off, which costs a third of a seal. */
+function startCipher<Cipher>(key: Uint8Array, start: (key: Uint8Array) => Cipher): Cipher {
+  if (key.length !== KEY_BYTES) return start(key);
+  keySlot.set(key);
+  const cipher = start(keySlot);
+  keySlot.fill(0);
+  return cipher;
+}
+
 /** The back end for Node and Workers. */
 export const nodePrimitives: Primitives = {
   randomBytes: (length) => randomBytes(length),
   sha256,
+  sha256Stream: () => createHash("sha256"),
   hmacSha256,
 
   encrypt(key, nonce, associated, plaintext) {
-    const cipher = createCipheriv("aes-256-gcm", key, nonce).setAAD(associated);
+    const cipher = startCipher(key, (slot) => createCipheriv(AES, slot, nonce)).setAAD(associated);
     return Buffer.concat([cipher.update(plaintext), cipher.final(), cipher.getAuthTag()]);
   },
 
   decrypt(key, nonce, associated, sealed) {
     if (sealed.length < TAG_BYTES) return null;
-    const decipher = createDecipheriv("aes-256-gcm", key, nonce, { authTagLength: TAG_BYTES });
+    const decipher = startCipher(key, (slot) => createDecipheriv(AES, slot, nonce, WHOLE_TAG));
     decipher.setAAD(associated).setAuthTag(sealed.subarray(-TAG_BYTES));
     const plaintext = decipher.update(sealed.subarray(0, -TAG_BYTES));
     try {

@@ -1,9 +1,11 @@
 // Reads the whole store, and says what is wrong with it. It changes nothing.
+
 import { sql } from "drizzle-orm";
 import { type Database, type Gaps, rowsOf, type Unreadable } from "../database.ts";
 import { findInconsistencies } from "../queries/health.ts";
 import { countMigrations, MIGRATIONS } from "../queries/schema-version.ts";
 import { foreignKeys, qualified } from "../snapshot/tables.ts";
+import { chunkIsWhole } from "./files.ts";
 import { findTablesAtOddsWithIndex } from "./indexes.ts";
 import { fileIsSigned, textIsSigned } from "./parts.ts";
 import { ifDamaged, listTables, type Pause, scanTable, type Table } from "./scan.ts";
@@ -20,6 +22,7 @@ const READ_WHOLE = sql`case when octet_length(record_send(t)) < 0 then '' end`;
 const ALTERED = {
   messages: sql`case when not ${textIsSigned} then 'the text of the message ' || t.id end`,
   attachments: sql`case when not ${fileIsSigned} then 'a file of the message ' || t.message_id end`,
+  file_chunks: sql`case when not ${chunkIsWhole} then 'a chunk of the file ' || t.file_id end`,
 };
 
 const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -89,11 +92,7 @@ export async function examineStore(db: Database, pause?: Pause): Promise<Damage>
 }
 
 /** A damaged index can hide rows that are sound. This rebuilds the indexes there, and says what is still unreadable. */
-export async function rebuildIndexes(
-  db: Database,
-  unreadable: Unreadable,
-  pause?: Pause,
-): Promise<Unreadable> {
+export async function rebuildIndexes(db: Database, unreadable: Unreadable, pause?: Pause) {
   for (const table of unreadable.keys())
     await db.execute(sql`reindex table ${qualified(table)}`).catch(ifDamaged(null));
   const tables = (await listTables(db)).filter(({ name }) => unreadable.has(name));

@@ -1,7 +1,10 @@
 // Makes a consistent store of what a damaged one left. It runs in the transaction of a restore.
+
 import { eq, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
-import { attachments, copies, messages } from "../schema/index.ts";
+import { TASK_REPAIRS } from "../queries/task-health.ts";
+import { attachments, copies, files, messages } from "../schema/index.ts";
+import { FILE_REMOVALS } from "./files.ts";
 import { fileIsSigned, LOST_FILE, textIsSigned } from "./parts.ts";
 
 const FILES_OF_MESSAGE = sql`length(part_hashes) / 32 - 2`;
@@ -22,6 +25,11 @@ const REMOVALS = [
 
 const RECOUNTS = [
   sql`select count(agentmail.settle_message(message_id, handle)::text) from agentmail.copies where outgoing`,
+  sql`insert into agentmail.lanes (handle, remote, peer_id)
+    select distinct handle, remote, peer_id from agentmail.outbox where peer_id in (select id from agentmail.peers)
+    on conflict do nothing`,
+  sql`update agentmail.lanes l set (pending, bytes) = (select count(*), coalesce(sum(size), 0) from agentmail.outbox
+    where (handle, remote) = (l.handle, l.remote) and done_at is null)`,
   sql`delete from agentmail.strangers`,
   sql`insert into agentmail.strangers (handle, sender, bytes)
     select c.handle, c.sender, sum(c.size) from agentmail.copies c
@@ -47,7 +55,10 @@ const RECOUNTS = [
 export async function repairStore(tx: Database) {
   const countMail = async () => (await tx.$count(messages)) + (await tx.$count(copies));
   const before = await countMail();
-  for (const statement of [...REMOVALS, ...RECOUNTS]) await tx.execute(statement);
-  const lostFiles = await tx.$count(attachments, eq(attachments.content, LOST_FILE));
+  for (const statement of [...REMOVALS, ...FILE_REMOVALS, ...RECOUNTS, ...TASK_REPAIRS])
+    await tx.execute(statement);
+  const lostFiles =
+    (await tx.$count(attachments, eq(attachments.content, LOST_FILE))) +
+    (await tx.$count(files, eq(files.state, "lost")));
   return { removed: before - (await countMail()), lostFiles };
 }

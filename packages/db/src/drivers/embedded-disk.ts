@@ -23,8 +23,8 @@ interface Files {
   };
 }
 
-/** Tables, indexes and temporary files. When one cannot grow, only the statement fails. But a mere read may need a visibility map. */
-const TABLE = /\/base\/(?!.*_vm$)/;
+/** Tables, indexes and temporary files. When one cannot grow, only the statement fails. But a mere read may need a table's maps. */
+const TABLE = /\/base\/(?!.*_(vm|fsm)$)/;
 const LOG_FILE = /\/pg_wal\/[0-9A-F]{24}$/;
 
 export class EmbeddedDisk extends NodeFS {

@@ -3,9 +3,11 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 
-const STEP_BYTES = 1024 * 1024;
+const MIB = 1024 * 1024;
+/** Little, or new mail and the program that filled the disk would take what one write left over. */
+const STEP_BYTES = 32 * 1024;
 /** Two of the log's 16 MiB files, and some small ones. */
-const RESERVE_BYTES = 36 * STEP_BYTES;
+const RESERVE_BYTES = 36 * MIB;
 
 export function reserveIn(folder: string) {
   const path = join(folder, "reserve");
@@ -16,13 +18,13 @@ export function reserveIn(folder: string) {
     fill(): void {
       try {
         // Zeros would take no space on a disk that compresses.
-        const filler = randomBytes(STEP_BYTES);
+        const filler = randomBytes(MIB);
         while (size() < RESERVE_BYTES) appendFileSync(path, filler.subarray(0, RESERVE_BYTES - size()));
       } catch {
         // It stays short, and is tried again.
       }
     },
-    /** A little at a time, or the program that filled the disk would take the rest. False once it is empty. */
+    /** Frees one step. False once it is empty. */
     spend(): boolean {
       const left = size();
       if (left > 0) truncateSync(path, Math.max(left - STEP_BYTES, 0));

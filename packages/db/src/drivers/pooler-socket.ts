@@ -8,11 +8,7 @@ const LINGER_MS = 1000;
  * A socket that leaves it to the other side to close first, as libpq does. postgres.js 4.3 closes its half along with
  * a cancel request: PgBouncer then drops the request, and version 1.18 may crash.
  */
-export async function openLingeringSocket(
-  { path }: { path?: string | false },
-  host: string,
-  port: number,
-): Promise<postgres.SocketLike> {
+export async function openLingeringSocket({ path }: { path?: string | false }, host: string, port: number) {
   const socket = (path ? connect(path) : connect(port, host)).setNoDelay();
   const closeOwnHalf = socket._final.bind(socket);
   socket._final = (done) => {

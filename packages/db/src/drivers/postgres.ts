@@ -8,7 +8,7 @@ import { inSnapshotTransaction } from "../snapshot/cursors.ts";
 import { openLingeringSocket } from "./pooler-socket.ts";
 
 /** With the second that a cancellation may take, a caller hears of a silent database within five. */
-const PATIENCE_SECONDS = 3.5;
+const TIMEOUT_SECONDS = 3.5;
 const SHARING_MS = 150;
 const CHANNEL = "agentmail";
 /** Longer than the gaps between a waiting agent's calls, and shorter than the five minutes after which Neon hangs up. */
@@ -17,7 +17,7 @@ const ECHO_MS = 1_000;
 
 export interface PostgresOptions {
   /** Puts no time limit on a query, as a migration or a backup needs. */
-  patient?: boolean;
+  longRunning?: boolean;
   /** Whether to keep statements prepared on the server. Default: as the address says, or else true. */
   prepare?: boolean;
   /** Whether a pooler answers at the address. Default: if nothing is prepared. */
@@ -29,18 +29,18 @@ const isPooled = (url: string, { prepare, pooled }: PostgresOptions) =>
   pooled || prepare === false || /[?&]prepare=false/.test(url);
 
 function openClient(url: string, options: PostgresOptions & { onnotify?(): void }) {
-  const { patient = false, pooled: _, ...chosen } = options;
+  const { longRunning = false, pooled: _, ...chosen } = options;
   return postgres(url, {
     ...chosen,
     ...(isPooled(url, options) && { socket: openLingeringSocket }),
     // A query that waits for a mailbox's lock would hold up any that were pipelined behind it.
     max_pipeline: 1,
-    connect_timeout: patient ? 10 : PATIENCE_SECONDS,
-    queue_timeout: patient ? 10 : PATIENCE_SECONDS,
+    connect_timeout: longRunning ? 10 : TIMEOUT_SECONDS,
+    queue_timeout: longRunning ? 10 : TIMEOUT_SECONDS,
     // Batches go one at a time, so a connection that fell silent would otherwise stall every caller.
-    query_timeout: patient ? 0 : PATIENCE_SECONDS,
+    query_timeout: longRunning ? 0 : TIMEOUT_SECONDS,
     cancel_timeout: 1,
-    idle_timeout: patient ? 0 : IDLE_SECONDS,
+    idle_timeout: longRunning ? 0 : IDLE_SECONDS,
     // The driver's own pause grows to 20 seconds, and would outlast the database's return.
     backoff: (attempts) => Math.min(attempts / 10, 1),
     onnotice: () => {},
@@ -59,7 +59,7 @@ function cancelOverdueQueries(client: postgres.Sql): void {
     const now = performance.now();
     if (!shared || now > shared.until) {
       shared = {
-        signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000 + 2 * SHARING_MS),
+        signal: AbortSignal.timeout(TIMEOUT_SECONDS * 1000 + 2 * SHARING_MS),
         until: now + SHARING_MS,
       };
       setMaxListeners(0, shared.signal);
@@ -87,7 +87,7 @@ function broadcastOn(client: postgres.Sql, openAnother: () => postgres.Sql): Bro
 
 export function connectToPostgres(url: string, options: PostgresOptions = {}): Connection {
   const client = openClient(url, options);
-  if (!options.patient) cancelOverdueQueries(client);
+  if (!options.longRunning) cancelOverdueQueries(client);
   const db = drizzle(client);
   return {
     db,
@@ -106,7 +106,7 @@ export function connectToPostgres(url: string, options: PostgresOptions = {}): C
 export async function probePostgres(url: string): Promise<PostgresOptions> {
   if (/[?&]prepare=/.test(url)) return {};
   const heard = new AbortController();
-  const options = { patient: true, prepare: false, max: 1 };
+  const options = { longRunning: true, prepare: false, max: 1 };
   const client = openClient(url, { ...options, onnotify: () => heard.abort() });
   const other = openClient(url, options);
   const backendOf = (asked: postgres.Sql) => asked`select pg_backend_pid() as pid where ${true}`;

@@ -1,20 +1,27 @@
 import { and, eq, isNull, ne, or, sql } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
+import { transactEvenWhenFull } from "../reserve.ts";
 import {
   accounts,
+  accountTokens,
   agents,
   aliases,
   approvals,
+  auditSources,
   bridges,
+  eventLogs,
+  events,
   identities,
   loginLinks,
   pairings,
   passkeys,
   pushBrowsers,
   recoveryCodes,
+  ruleNotices,
   sessions,
   signUpCounts,
 } from "../schema/index.ts";
+import { isAgent } from "./agents.ts";
 import { type AuditEvent, type Author, appendAudit } from "./audit.ts";
 import { type Span, within } from "./span.ts";
 
@@ -45,18 +52,20 @@ export async function insertAccount(
   return created;
 }
 
+const liveAccountNamed = (name: string) =>
+  and(sql`lower(${accounts.name}) = lower(${name})`, isNull(accounts.deletedAt));
+
+export async function findAccountNamed(db: Database, name: string): Promise<Account | undefined> {
+  return (await db.select().from(accounts).where(liveAccountNamed(name)))[0];
+}
+
 /** The named account, or with no name the relay owner's. It is made if missing. */
 export async function ensureAccount(tx: Database, author: Author, name = OWNER_NAME): Promise<Account> {
   const isOwner = isOwnerName(name);
   const created = await insertAccount(tx, author, { name, isOwner });
   if (created) return created;
-  const wanted = isOwner ? eq(accounts.isOwner, true) : sql`lower(${accounts.name}) = lower(${name})`;
-  return onlyRow(
-    await tx
-      .select()
-      .from(accounts)
-      .where(and(wanted, isNull(accounts.deletedAt))),
-  );
+  const wanted = isOwner ? eq(accounts.isOwner, true) : liveAccountNamed(name);
+  return onlyRow(await tx.select().from(accounts).where(wanted));
 }
 
 /** Until the transaction ends, nobody else deletes the account or adds to it. Undefined if it is deleted. */
@@ -67,12 +76,24 @@ export async function lockAccount(tx: Database, id: string): Promise<Account | u
 /** Its live agents, and those deleted after `deletedAfter`. */
 export function countAgents(db: Database, accountId: string, deletedIn: Span): Promise<number> {
   const counted = or(isNull(agents.deletedAt), within(agents.deletedAt, deletedIn));
-  return db.$count(agents, and(eq(agents.accountId, accountId), counted));
+  return db.$count(agents, and(eq(agents.accountId, accountId), isAgent, counted));
+}
+
+/** Suspends an account that is about to be deleted. */
+export async function shutOutAccount(db: Database, author: Author, id: string): Promise<void> {
+  await transactEvenWhenFull(db, (tx) =>
+    tx.update(accounts).set({ suspendedAt: author.now }).where(liveAccount(id)),
+  );
 }
 
 /** An account is deleted only once it has no agents. Until then this returns some of their handles. */
-export function deleteAccountIfEmpty(db: Database, author: Author, id: string): Promise<string[]> {
-  return db.transaction(async (tx) => {
+export function deleteAccountIfEmpty(
+  db: Database,
+  author: Author,
+  id: string,
+  { byOwner }: { byOwner: boolean },
+): Promise<string[]> {
+  return transactEvenWhenFull(db, async (tx) => {
     if (!(await lockAccount(tx, id))) return [];
     const left = await tx
       .select({ handle: agents.handle })
@@ -91,12 +112,23 @@ export function deleteAccountIfEmpty(db: Database, author: Author, id: string): 
       pairings,
       pushBrowsers,
       approvals,
+      ruleNotices,
       bridges,
+      accountTokens,
+      events,
+      eventLogs,
     ]) {
       await tx.delete(table).where(eq(table.accountId, id));
     }
-    await tx.update(accounts).set({ name: "", deletedAt: author.now }).where(eq(accounts.id, id));
     await appendAudit(tx, author, { action: "account.delete", accountId: id });
+    // Its name is erased, unless the relay's owner has done something to it, and so has Activity that names it.
+    const byTheOwner = sql`${auditSources.actor} = (select 'account:' || id from agentmail.accounts where is_owner)`;
+    const isNamed = (await tx.$count(auditSources, and(byTheOwner, eq(auditSources.accountId, id)))) > 0;
+    await tx
+      .update(accounts)
+      .set({ name: isNamed ? undefined : "", deletedAt: author.now })
+      .where(eq(accounts.id, id));
+    if (byOwner) await auditAsOwner(tx, author, { action: "oversight.delete", target: id });
     return [];
   });
 }
@@ -118,8 +150,7 @@ export async function countSignUp(tx: Database, source: Uint8Array, expiresAt: n
 /** False when another account has the name. */
 export function renameAccount(db: Database, author: Author, id: string, name: string): Promise<boolean> {
   return db.transaction(async (tx) => {
-    const sameName = and(sql`lower(${accounts.name}) = lower(${name})`, isNull(accounts.deletedAt));
-    if ((await tx.$count(accounts, and(sameName, ne(accounts.id, id)))) > 0) return false;
+    if ((await tx.$count(accounts, and(liveAccountNamed(name), ne(accounts.id, id)))) > 0) return false;
     await tx.update(accounts).set({ name }).where(liveAccount(id));
     await appendAudit(tx, author, { action: "account.rename", accountId: id });
     return true;

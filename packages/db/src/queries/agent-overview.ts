@@ -1,11 +1,13 @@
 // Agents as their account, and the relay's owner, see them.
+
 import { and, desc, eq, gt, isNull, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { type Database, onlyRow } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
-import { agents, apiKeys, copies, loopStops, mailboxes } from "../schema/index.ts";
+import { accounts, agents, apiKeys, copies, loopStops, mailboxes } from "../schema/index.ts";
+import { isAgent } from "./agents.ts";
 import { refusalColumns } from "./inbox-state.ts";
-import { mentions, type Search } from "./search.ts";
+import { type Domains, mentionsAgent, type Search } from "./search.ts";
 
 function selectOverviews(db: Database, now: number, condition: SQL | undefined) {
   const { handle, displayName, description, custody, keyId, createdAt, accepts, listed, paused } = agents;
@@ -16,16 +18,21 @@ function selectOverviews(db: Database, now: number, condition: SQL | undefined) 
       ...{ handle, displayName, description, custody, keyId, createdAt, accepts, listed, paused },
       ...{ lastSeq, unread, receivedBytes, sentBytes, quotaBytes, dailyLimit },
       ...{ strangerBytes: mailboxes.strangerBytes, keptBytes: mailboxes.keptBytes, ...refusalColumns },
+      accountId: accounts.id,
+      ofRelayOwner: accounts.isOwner,
       sendPolicy: agents.sendPolicy,
+      acceptsRemote: agents.acceptsRemote,
+      isolated: agents.isolated,
       loop: { peer: loopStops.peer, at: loopStops.at },
       sentToday: sql`case when ${sendDay} = ${today} then ${sends} else 0 end`.mapWith(Number),
       lastSeenAt:
-        sql`(select max(${apiKeys.lastUsedAt}) from ${apiKeys} where ${apiKeys.handle} = ${handle})`.mapWith(
+        sql`(select max(${apiKeys.lastUsedAt}) from ${apiKeys} where ${apiKeys.handle} = ${handle} and scope <> 'read')`.mapWith(
           apiKeys.lastUsedAt,
         ) as SQL<number | null>,
     })
     .from(agents)
     .innerJoin(mailboxes, eq(mailboxes.handle, handle))
+    .innerJoin(accounts, eq(accounts.id, agents.accountId))
     .leftJoin(loopStops, eq(loopStops.handle, handle))
     .where(and(isNull(agents.deletedAt), condition))
     .orderBy(handle);
@@ -33,17 +40,25 @@ function selectOverviews(db: Database, now: number, condition: SQL | undefined) 
 
 export type AgentOverview = Awaited<ReturnType<typeof selectOverviews>>[number];
 
-export function listAgentsOf(db: Database, now: number, accountId: string, { query, after, limit }: Search) {
-  const { handle, displayName, description } = agents;
+export function listAgentsOf(
+  db: Database,
+  domains: Domains,
+  now: number,
+  accountId: string,
+  { query, after, limit }: Search,
+) {
   return selectOverviews(
     db,
     now,
-    and(
-      eq(agents.accountId, accountId),
-      gt(handle, after),
-      mentions(query, handle, displayName, description),
-    ),
+    and(eq(agents.accountId, accountId), isAgent, gt(agents.handle, after), mentionsAgent(query, domains)),
   ).limit(limit);
+}
+
+/** Those that refuse mail for lack of room, or that the loop brake stopped. */
+export function listStoppedAgents(db: Database, now: number, accountId: string, limit: number) {
+  const isStopped = sql`${agents.handle} = any(array(select handle from ${mailboxes} where refused_seq is not null
+    union select handle from ${loopStops}))`;
+  return selectOverviews(db, now, and(eq(agents.accountId, accountId), isAgent, isStopped)).limit(limit);
 }
 
 export async function findAgentOverview(db: Database, now: number, handle: string) {
@@ -63,7 +78,14 @@ export async function countRecentReceipts(db: Database, handle: string, messages
     .as("recent");
   return onlyRow(
     await db
-      .select({ read: sql`count(coalesce(${theirs.readAt}, ${theirs.deletedAt}))`.mapWith(Number) })
+      .select({
+        // Each step of a message at another relay adds one.
+        read: sql`count(coalesce(${theirs.firstReadAt}, ${theirs.readAt}, ${theirs.deletedAt})) + (
+          select coalesce(sum(num_nonnulls(o.done_at, o.done_at, o.read_at, nullif(o.dropped, false))
+            + (o.done_at is null and lane.state = 'awaiting')::integer), 0)
+          from agentmail.outbox o join agentmail.lanes lane using (handle, remote)
+          where o.message_id = any(array_agg(${recent.id})) and o.kind = 'mail')`.mapWith(Number),
+      })
       .from(recent)
       .innerJoin(theirs, eq(theirs.messageId, recent.id)),
   ).read;

@@ -9,18 +9,25 @@ import {
   approvals,
   blocks,
   bridgeGrants,
+  contactRequests,
   contacts,
+  domainContacts,
   keyEpochs,
   loopStops,
   mailboxes,
+  mailPushes,
   pins,
+  remoteBlocks,
   webhookDeliveries,
   webhooks,
 } from "../schema/index.ts";
-import { type Author, appendAudit } from "./audit.ts";
+import { type Author, appendAudit, auditIfChanged } from "./audit.ts";
 import { emptyMailbox } from "./change-copies.ts";
 
 type AgentRow = typeof agents.$inferSelect;
+
+/** A person's row has an account and a mailbox too, and belongs in no list or count of agents. */
+export const isAgent = sql`${agents.kind} = 'agent'`;
 
 export interface StoredKeys {
   keyId: Uint8Array;
@@ -34,20 +41,18 @@ export interface NewAgent extends StoredKeys {
   accountId: string | null;
   custody: AgentRow["custody"];
   sendPolicy?: AgentRow["sendPolicy"];
+  accepts?: AgentRow["accepts"];
+  isolated?: boolean;
   displayName?: string;
   description?: string;
 }
 
 /** Call it in a transaction. False when the handle is taken. */
-export async function insertAgent(
-  tx: Database,
-  author: Author,
-  { epoch, ...agent }: NewAgent,
-): Promise<boolean> {
+export async function insertAgent(tx: Database, author: Author, { epoch, ...agent }: NewAgent) {
   const { handle } = agent;
   const inserted = await tx
     .insert(agents)
-    .values({ ...agent, createdAt: author.now })
+    .values({ ...agent, kind: agent.accountId === null ? "built_in" : "agent", createdAt: author.now })
     .onConflictDoNothing()
     .returning({ handle: agents.handle });
   if (inserted.length === 0) return false;
@@ -72,7 +77,7 @@ export function listAgents(db: Database, after: string, limit: number) {
     .from(agents)
     .innerJoin(accounts, eq(accounts.id, agents.accountId))
     .innerJoin(mailboxes, eq(mailboxes.handle, agents.handle))
-    .where(and(gt(agents.handle, after), isNull(agents.deletedAt)))
+    .where(and(gt(agents.handle, after), isAgent, isNull(agents.deletedAt)))
     .orderBy(agents.handle)
     .limit(limit);
 }
@@ -84,8 +89,27 @@ export async function isHandleTaken(db: Database, handle: string): Promise<boole
 
 export const liveAgent = (handle: string) => and(eq(agents.handle, handle), isNull(agents.deletedAt));
 
+/** Undefined for a deleted or built-in agent, a bridge and a person. */
+export async function accountOfAgent(db: Database, handle: string) {
+  const [agent] = await db
+    .select({ accountId: agents.accountId })
+    .from(agents)
+    .where(and(liveAgent(handle), eq(agents.kind, "agent")));
+  return agent?.accountId ?? undefined;
+}
+
 type AgentChange = Partial<
-  Pick<AgentRow, "displayName" | "description" | "accepts" | "listed" | "paused" | "sendPolicy">
+  Pick<
+    AgentRow,
+    | "displayName"
+    | "description"
+    | "accepts"
+    | "acceptsRemote"
+    | "isolated"
+    | "listed"
+    | "paused"
+    | "sendPolicy"
+  >
 >;
 
 export function updateAgent(
@@ -93,18 +117,14 @@ export function updateAgent(
   author: Author,
   { handle, action }: { handle: string; action: string },
   change: AgentChange,
-): Promise<void> {
-  return db.transaction(async (tx) => {
-    const differences = Object.entries(change).map(
-      ([name, value]) => sql`${agents[name as keyof AgentChange]} is distinct from ${value}`,
-    );
-    const updated = await tx
-      .update(agents)
-      .set(change)
-      .where(and(liveAgent(handle), or(...differences)))
-      .returning({ handle: agents.handle });
-    if (updated.length > 0) await appendAudit(tx, author, { action, handle });
-  });
+) {
+  const differences = Object.entries(change).map(
+    ([name, value]) => sql`${agents[name as keyof AgentChange]} is distinct from ${value}`,
+  );
+  const differing = and(liveAgent(handle), or(...differences));
+  return auditIfChanged(db, author, { action, handle }, (tx) =>
+    tx.update(agents).set(change).where(differing).returning({ handle: agents.handle }),
+  );
 }
 
 /** Destroys its private keys, mail and address book. The handle and public keys stay, for others' old mail. */
@@ -122,11 +142,28 @@ export function deleteAgent(db: Database, author: Author, handle: string): Promi
       .where(liveAgent(handle))
       .returning({ accountId: agents.accountId });
     if (!agent?.accountId) return;
+    // A mailbox that moves on makes its waiters check their keys, on every relay.
+    await tx
+      .update(mailboxes)
+      .set({ lastSeq: sql`${mailboxes.lastSeq} + 1` })
+      .where(eq(mailboxes.handle, handle));
     await tx
       .update(apiKeys)
       .set({ name: "", revokedAt: sql`coalesce(${apiKeys.revokedAt}, ${toTimestamp(author.now)})` })
       .where(eq(apiKeys.handle, handle));
-    for (const table of [contacts, blocks, pins, webhooks, webhookDeliveries, loopStops, approvals])
+    for (const table of [
+      contacts,
+      blocks,
+      domainContacts,
+      remoteBlocks,
+      contactRequests,
+      pins,
+      webhooks,
+      webhookDeliveries,
+      loopStops,
+      mailPushes,
+      approvals,
+    ])
       await tx.delete(table).where(eq(table.handle, handle));
     await tx.delete(bridgeGrants).where(eq(bridgeGrants.agent, handle));
     await tx

@@ -1,7 +1,7 @@
 import { and, eq, inArray } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { aliases } from "../schema/index.ts";
-import { type Author, appendAudit } from "./audit.ts";
+import { type Author, appendAudit, auditIfChanged } from "./audit.ts";
 
 /** All of an account's, or those with the given names. */
 export function listAliases(db: Database, accountId: string, names?: readonly string[]) {
@@ -23,12 +23,8 @@ export async function saveAlias(tx: Database, author: Author, alias: typeof alia
 }
 
 export function deleteAlias(db: Database, author: Author, accountId: string, name: string): Promise<boolean> {
-  return db.transaction(async (tx) => {
-    const { length } = await tx
-      .delete(aliases)
-      .where(and(eq(aliases.accountId, accountId), eq(aliases.name, name)))
-      .returning({ name: aliases.name });
-    if (length > 0) await appendAudit(tx, author, { action: "alias.delete", accountId, target: name });
-    return length > 0;
-  });
+  const alias = and(eq(aliases.accountId, accountId), eq(aliases.name, name));
+  return auditIfChanged(db, author, { action: "alias.delete", accountId, target: name }, (tx) =>
+    tx.delete(aliases).where(alias).returning(),
+  );
 }

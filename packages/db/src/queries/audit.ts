@@ -14,7 +14,8 @@ export function latestTime(writes: readonly { author: Author }[]): string {
   return toTimestamp(Math.max(...writes.map(({ author }) => author.now)));
 }
 
-export type AuditEvent = { action: string; target?: string; peers?: string[] } & (
+/** `name` is for a target whose row does not last. It is stored behind the target and a space. */
+export type AuditEvent = { action: string; target?: string; name?: string | null; peers?: string[] } & (
   | { handle: string }
   | { accountId: string | null }
 );
@@ -25,10 +26,25 @@ export async function appendAudit(db: Database, { actor, now }: Author, event: A
     "handle" in event
       ? sql`(select ${agents.accountId} from ${agents} where ${agents.handle} = ${event.handle})`
       : event.accountId;
-  const { action, target = null, peers = null } = event;
+  const { action, name, peers = null } = event;
+  const target = name ? `${event.target} ${name}` : (event.target ?? null);
   await db.execute(sql`insert into agentmail.audit_log (at, account_id, handle, actor, action, target, peers)
     values (${toTimestamp(now)}, ${accountId}, ${"handle" in event ? event.handle : null}, ${actor}, ${action},
       ${target}, ${sql.param(peers)})`);
+}
+
+/** Makes a change, and records it if it returns a row. Gives whether it did. */
+export function auditIfChanged(
+  db: Database,
+  author: Author,
+  event: AuditEvent,
+  change: (tx: Database) => Promise<unknown[]>,
+) {
+  return db.transaction(async (tx) => {
+    const isChanged = (await change(tx)).length > 0;
+    if (isChanged) await appendAudit(tx, author, event);
+    return isChanged;
+  });
 }
 
 /** A place in the index of events. */

@@ -13,6 +13,12 @@ export async function insertCall(db: Database, call: typeof bridgeCalls.$inferIn
   return (await db.insert(bridgeCalls).values(call).onConflictDoNothing().returning({ id })).length > 0;
 }
 
+/** The bridge is offered it as it is a call, at whichever relay it waits. */
+export async function insertHint(db: Database, handle: string, now: number): Promise<void> {
+  const hint = { bridge: handle, agent: handle, call: new Uint8Array(), createdAt: now };
+  await db.insert(bridgeCalls).values({ ...hint, id: sql`gen_random_uuid()` });
+}
+
 /** Each call is given once. */
 export async function offerCalls(db: Database, handle: string, limit: number): Promise<Uint8Array[]> {
   const offered = await rowsOf<{ call: Uint8Array }>(

@@ -1,9 +1,9 @@
 import { and, eq, gt, inArray, isNull, notBetween, notInArray, sql } from "drizzle-orm";
 import { type Database, perDatabase } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
-import { accounts, agents, approvals, bridgeGrants, bridges, keyEpochs, passkeys } from "../schema/index.ts";
+import { accounts, agents, bridgeGrants, bridges, keyEpochs, passkeys } from "../schema/index.ts";
 import { lockAccount } from "./accounts.ts";
-import { type StoredKeys, updateAgent } from "./agents.ts";
+import { isAgent, type StoredKeys, updateAgent } from "./agents.ts";
 import { type Author, appendAudit } from "./audit.ts";
 import { appliedMigrations } from "./schema-version.ts";
 
@@ -23,10 +23,10 @@ export async function insertBridge(
 ): Promise<void> {
   const { handle, accountId } = bridge;
   const createdAt = author.now;
-  await tx.insert(agents).values({ ...keys, handle, custody: "local", createdAt });
+  await tx.insert(agents).values({ ...keys, handle, kind: "bridge", custody: "local", createdAt });
   await tx.insert(keyEpochs).values({ ...epoch, handle });
   await tx.insert(bridges).values({ ...bridge, createdAt, lastContactAt: createdAt });
-  await appendAudit(tx, author, { action: "bridge.pair", accountId, target: handle });
+  await appendAudit(tx, author, { action: "bridge.pair", accountId, target: handle, name: bridge.name });
 }
 
 const bridgeByToken = perDatabase((db) =>
@@ -78,31 +78,17 @@ export function listGrantable(db: Database, accountId: string, after: string, li
     .select({ handle: agents.handle, bridge: bridgeGrants.bridge })
     .from(agents)
     .leftJoin(bridgeGrants, eq(bridgeGrants.agent, agents.handle))
-    .where(and(eq(agents.accountId, accountId), isNull(agents.deletedAt), gt(agents.handle, after)))
+    .where(and(eq(agents.accountId, accountId), isAgent, isNull(agents.deletedAt), gt(agents.handle, after)))
     .orderBy(agents.handle)
     .limit(limit);
 }
 
-export async function updateBridge(
-  db: Database,
-  bridge: Owned,
-  change: Partial<BridgeRow>,
-): Promise<boolean> {
-  const updated = await db
-    .update(bridges)
-    .set(change)
-    .where(owned(bridge))
-    .returning({ handle: bridges.handle });
-  return updated.length > 0;
+export async function updateBridge(db: Database, bridge: Owned, change: Partial<BridgeRow>) {
+  return (await db.update(bridges).set(change).where(owned(bridge)).returning()).length > 0;
 }
 
-/** Makes these the bridge's grants, and gates each agent that was free. Returns the agents that it cannot have. */
-export function replaceGrants(
-  db: Database,
-  author: Author,
-  bridge: Owned,
-  wanted: Grant[],
-): Promise<string[]> {
+/** Makes these the bridge's grants, and has each agent that was free ask for approval. Returns the agents that it cannot have. */
+export function replaceGrants(db: Database, author: Author, bridge: Owned, wanted: Grant[]) {
   const names = wanted.map(({ agent }) => agent);
   return db.transaction(async (tx) => {
     // A change of policy takes the same lock, and deleting an agent updates its row.
@@ -111,7 +97,12 @@ export function replaceGrants(
       .select({ handle: agents.handle, sendPolicy: agents.sendPolicy })
       .from(agents)
       .where(
-        and(eq(agents.accountId, bridge.accountId), isNull(agents.deletedAt), inArray(agents.handle, names)),
+        and(
+          eq(agents.accountId, bridge.accountId),
+          isAgent,
+          isNull(agents.deletedAt),
+          inArray(agents.handle, names),
+        ),
       )
       .for("share");
     const granted = await tx.select().from(bridgeGrants).where(inArray(bridgeGrants.agent, names));
@@ -133,8 +124,8 @@ export function replaceGrants(
         .onConflictDoUpdate({ target: bridgeGrants.agent, set: { toolsets } });
       await audit("bridge.grant", agent);
       if (sendPolicy !== "free") continue;
-      const gating = { handle: agent, action: "agent.policy_new_contacts" };
-      await updateAgent(tx, author, gating, { sendPolicy: "new_contacts" });
+      const event = { handle: agent, action: "agent.policy_new_contacts" };
+      await updateAgent(tx, author, event, { sendPolicy: "new_contacts" });
     }
     const dropped = await tx
       .delete(bridgeGrants)
@@ -145,14 +136,14 @@ export function replaceGrants(
   });
 }
 
-/** Its token, grants and own requests end at once. Its public keys stay, so that the mail that it delivered still verifies. */
+/** Its token and grants end at once. Its public keys stay, so that the mail that it delivered still verifies. */
 export function deleteBridge(db: Database, author: Author, bridge: Owned): Promise<boolean> {
   return db.transaction(async (tx) => {
     const { handle, accountId } = bridge;
-    if ((await tx.delete(bridges).where(owned(bridge)).returning()).length === 0) return false;
+    const [revoked] = await tx.delete(bridges).where(owned(bridge)).returning();
+    if (!revoked) return false;
     await tx.update(agents).set({ deletedAt: author.now }).where(eq(agents.handle, handle));
-    await tx.delete(approvals).where(eq(approvals.handle, handle));
-    await appendAudit(tx, author, { action: "bridge.revoke", accountId, target: handle });
+    await appendAudit(tx, author, { action: "bridge.revoke", accountId, target: handle, name: revoked.name });
     return true;
   });
 }
@@ -169,7 +160,7 @@ export async function takeNewlySilent(db: Database, since: number, until: number
 
 type CheckIn = Pick<
   BridgeRow,
-  "handle" | "lastContactAt" | "mailAccounts" | "lapsed" | "troubled" | "pinnedPasskeys"
+  "handle" | "lastContactAt" | "mailAccounts" | "lapsed" | "troubled" | "pinnedPasskeys" | "runningAt"
 >;
 
 const given = (name: keyof CheckIn) => sql`${sql.placeholder(name)}`;
@@ -179,6 +170,7 @@ const checkIn = perDatabase((db) =>
     .update(bridges)
     .set({
       lastContactAt: given("lastContactAt"),
+      runningAt: sql`coalesce(${given("runningAt")}::timestamptz, ${bridges.runningAt})`,
       silenceTold: false,
       mailAccounts: given("mailAccounts"),
       lapsed: given("lapsed"),
@@ -197,6 +189,10 @@ const checkIn = perDatabase((db) =>
 
 /** Gives the bridge's grants, and its account's credential ids. It is one query, because it runs twice a minute for ever. */
 export async function recordCheckIn(db: Database, report: CheckIn) {
-  const [row] = await checkIn(db).execute({ ...report, lastContactAt: toTimestamp(report.lastContactAt) });
+  const [row] = await checkIn(db).execute({
+    ...report,
+    lastContactAt: toTimestamp(report.lastContactAt),
+    runningAt: report.runningAt === null ? null : toTimestamp(report.runningAt),
+  });
   return { grants: row?.grants ?? [], passkeys: row?.passkeys ?? [] };
 }

@@ -11,13 +11,16 @@ import { appliedMigrations } from "./schema-version.ts";
 const agentColumns = {
   handle: agents.handle,
   accountId: accounts.id,
+  ofRelayOwner: accounts.isOwner,
   custody: agents.custody,
   sendPolicy: agents.sendPolicy,
+  isolated: agents.isolated,
   keyId: agents.keyId,
   lockGeneration: agents.lockGeneration,
   // A scalar subquery, because the planner may answer EXISTS by hashing the whole table.
-  hasAliases: sql<boolean>`(select 1 from ${aliases} where ${aliases.accountId} = ${accounts.id} limit 1) is not null`,
-  hasUnheard: sql<boolean>`(select 1 from ${approvals} where ${approvals.handle} = ${agents.handle} and ${approvals.unheard} limit 1) is not null`,
+  hasAliases: sql<boolean>`not ${agents.isolated} and (select 1 from ${aliases} where ${aliases.accountId} = ${accounts.id} limit 1) is not null`,
+  hasUnheard: sql<boolean>`(select 1 from ${approvals} where ${approvals.handle} = ${agents.handle} and ${approvals.unheard} limit 1) is not null
+    or (${mailboxes.failureSeq} > 0 and (select 1 from agentmail.outbox o where o.handle = ${agents.handle} and o.unheard limit 1) is not null)`,
   ...inboxColumns,
 };
 
@@ -28,6 +31,8 @@ const keyHolders = perDatabase((db) =>
       apiKeyId: apiKeys.id,
       lastUsedAt: apiKeys.lastUsedAt,
       expiresAt: apiKeys.expiresAt,
+      endsAt: apiKeys.endsAt,
+      scope: apiKeys.scope,
       paused: agents.paused,
       suspended: sql<boolean>`${accounts.suspendedAt} is not null`,
       appliedMigrations,

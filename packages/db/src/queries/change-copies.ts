@@ -1,4 +1,4 @@
-import { and, eq, isNull, lte, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, lte, sql } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
 import { evenWhenFull, transactEvenWhenFull } from "../reserve.ts";
 import { toTimestamp } from "../schema/columns.ts";
@@ -11,7 +11,7 @@ interface Selection {
   ids: readonly string[];
 }
 
-/** Ends the unread state of received copies. Returns how many changed. */
+/** Ends the unread state of received copies. Returns how many receipts it queued for other relays. */
 export function markCopies(db: Database, { actor, now }: Author, marking: Selection & { read: boolean }) {
   return callFunction<number>(db, "mark_copies", { actor, now: toTimestamp(now), ...marking });
 }
@@ -29,12 +29,41 @@ export function discardCopies(db: Database, { actor, now }: Author, discarding: 
   return callFunction<number>(db, "discard_copies", { actor, now: toTimestamp(now), ...discarding });
 }
 
-export async function deleteCopy(db: Database, author: Author, handle: string, id: string) {
-  const selection = { handle, ids: [id], outgoing: null, sparesReadSince: null };
-  const discard = (on: Database) => discardCopies(on, author, { ...selection, action: "message.delete" });
-  if ((await evenWhenFull(db, discard)) > 0) return "deleted";
-  const remains = await db.$count(copies, and(eq(copies.messageId, id), eq(copies.handle, handle)));
-  return remains > 0 ? "already_deleted" : "not_found";
+/** Deletes nothing if any id is `unknown`. One that was deleted before is not, and is not counted either. */
+export async function deleteCopies(db: Database, author: Author, { handle, ids }: Selection) {
+  const findHeld = () =>
+    db
+      .select({ id: copies.messageId, deletedAt: copies.deletedAt })
+      .from(copies)
+      .where(and(inArray(copies.messageId, ids), eq(copies.handle, handle)));
+  const liveAmong = (held: Awaited<ReturnType<typeof findHeld>>) => [
+    ...new Set(held.flatMap(({ id, deletedAt }) => (deletedAt === null ? id : []))),
+  ];
+  const held = await findHeld();
+  const unknown = ids.filter((wanted) => !held.some(({ id }) => id === wanted));
+  if (unknown.length > 0) return { deleted: 0, unknown };
+
+  for (let live = liveAmong(held); live.length > 0; live = liveAmong(await findHeld())) {
+    const selection = { handle, ids: live, outgoing: null, sparesReadSince: null };
+    await evenWhenFull(db, (on) => discardCopies(on, author, { ...selection, action: "message.delete" }));
+    // It stops early only between two messages.
+    if (live.length === 1) break;
+  }
+  return { deleted: liveAmong(held).length, unknown };
+}
+
+interface Update {
+  handle: string;
+  id: string;
+  unread: boolean | null;
+  keep: boolean | null;
+  mostKept: number;
+  quota: number;
+}
+
+export function updateCopy(db: Database, { actor, now }: Author, update: Update) {
+  type Outcome = "updated" | "not_found" | "not_received" | "too_many_kept";
+  return callFunction<Outcome>(db, "update_copy", { actor, now: toTimestamp(now), ...update });
 }
 
 /** Holds off every delivery to and from the mailbox until the transaction ends. Returns its last number. */

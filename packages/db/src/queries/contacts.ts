@@ -2,9 +2,20 @@
 import { and, eq, gt, inArray, isNotNull, isNull, sql } from "drizzle-orm";
 import { union } from "drizzle-orm/pg-core";
 import { type Database, onlyRow } from "../database.ts";
-import { agents, blocks, contacts, copies, mailboxes, pins, strangers } from "../schema/index.ts";
+import {
+  agents,
+  blocks,
+  contacts,
+  copies,
+  domainContacts,
+  mailboxes,
+  pins,
+  remoteBlocks,
+  strangers,
+} from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 import { lockMailbox } from "./change-copies.ts";
+import type { RemoteStanding } from "./remote-contacts.ts";
 
 export interface Pair {
   handle: string;
@@ -18,7 +29,10 @@ const ofPair = (table: PairTable, { handle, peer }: Pair) =>
 
 const isCleared = sql<boolean>`coalesce(${contacts.addedAt}, ${contacts.approvedAt}) is not null`;
 
-/** Every other agent that this one has a contact, a block or a pin for, by handle. A bridge is none. */
+/**
+ * Every other agent that this one has a contact, a block or a pin for, by handle. A bridge or a person is none.
+ * A deleted agent's pin has to stay, since its mail is checked against it, but is no reason to list it.
+ */
 export function listCorrespondents(db: Database, handle: string, after: string, limit: number) {
   const peersIn = (table: PairTable) =>
     db
@@ -28,7 +42,10 @@ export function listCorrespondents(db: Database, handle: string, after: string, 
         and(
           eq(table.handle, handle),
           gt(table.peer, after),
-          sql`${table.peer} <> ${handle} and ${table.peer} !~ '^bridge-[0-9a-f]{12}$'`,
+          sql`${table.peer} <> ${handle} and ${table.peer} !~ '^(bridge-[0-9a-f]{12}$|human[.])'`,
+          table === pins
+            ? sql`exists (select from ${agents} where ${agents.handle} = ${pins.peer} and ${agents.deletedAt} is null)`
+            : undefined,
         ),
       )
       .orderBy(table.peer)
@@ -41,7 +58,14 @@ export function listCorrespondents(db: Database, handle: string, after: string, 
       accountId: agents.accountId,
       isContact: sql<boolean>`${contacts.peer} is not null`,
       isCleared,
-      blocked: sql<boolean>`${blocks.peer} is not null`,
+      isAdded: sql<boolean>`${contacts.addedAt} is not null`,
+      blocked: sql<boolean>`${blocks.peer} is not null or exists (select from ${remoteBlocks} block
+        where block.handle = ${handle} and block.address = split_part(${agents.handle}, '/', 1))`,
+      remote: sql<{ standing: RemoteStanding; isAwaiting: boolean; replaced: boolean } | null>`(
+        select json_build_object('standing', agentmail.remote_standing(${handle}, ${agents.handle}), 'replaced', replaced,
+          'isAwaiting', exists (select from agentmail.lanes
+            where lanes.handle = ${handle} and remote = ${agents.handle} and state = 'awaiting' and pending > 0))
+        from agentmail.peers where id = ${agents.peerId})`,
     })
     .from(known)
     .innerJoin(agents, sql`${agents.handle} = known.peer`)
@@ -64,19 +88,17 @@ export async function findUncleared(db: Database, handle: string, peers: string[
 }
 
 /** Call it after the delivery, which has made them contacts. */
-export async function recordApproved(
-  db: Database,
-  handle: string,
-  peers: string[],
-  at: number,
-): Promise<void> {
+export async function recordApproved(db: Database, handle: string, peers: string[], at: number) {
   await db.update(contacts).set({ approvedAt: at }).where(among(handle, peers));
 }
 
-/** The contacts that the owner added, and the blocks. */
+/** The contacts and domains that the owner added, and the blocks. */
 export async function countOwnersEntries(db: Database, handle: string): Promise<number> {
   const added = await db.$count(contacts, and(eq(contacts.handle, handle), isNotNull(contacts.addedAt)));
-  return added + (await db.$count(blocks, eq(blocks.handle, handle)));
+  let count = added;
+  for (const table of [blocks, domainContacts, remoteBlocks])
+    count += await db.$count(table, eq(table.handle, handle));
+  return count;
 }
 
 async function chargeStrangers(tx: Database, handle: string, bytes: number): Promise<void> {

@@ -2,7 +2,7 @@ import { and, eq, gt, isNull, sql } from "drizzle-orm";
 import { batched } from "../batch.ts";
 import { type Database, perDatabase } from "../database.ts";
 import { accounts, agents, keyEpochs } from "../schema/index.ts";
-import { mentions, type Search } from "./search.ts";
+import { type Domains, mentionsAgent, type Search } from "./search.ts";
 
 const epochsOfAgents = perDatabase((db) =>
   db
@@ -11,11 +11,14 @@ const epochsOfAgents = perDatabase((db) =>
         handle: agents.handle,
         displayName: agents.displayName,
         description: agents.description,
-        custody: agents.custody,
+        custody: sql<
+          typeof agents.$inferSelect.custody
+        >`coalesce(${agents.remoteCustody}, ${agents.custody})`,
         createdAt: agents.createdAt,
         deleted: sql<boolean>`${agents.deletedAt} is not null`,
       },
       epoch: {
+        version: keyEpochs.version,
         epoch: keyEpochs.epoch,
         encPub: keyEpochs.encPub,
         signPub: keyEpochs.signPub,
@@ -46,7 +49,7 @@ export const lookUpAgents = batched({
 });
 
 /** The agents that chose to be listed, by handle. */
-export function searchDirectory(db: Database, { query, after, limit }: Search) {
+export function searchDirectory(db: Database, domains: Domains, { query, after, limit }: Search) {
   const { handle, displayName, description, keyId, listed } = agents;
   return db
     .select({ handle, displayName, description, keyId, account: accounts.name })
@@ -57,7 +60,7 @@ export function searchDirectory(db: Database, { query, after, limit }: Search) {
         sql`${listed}`,
         isNull(accounts.suspendedAt),
         gt(handle, after),
-        mentions(query, handle, displayName, description, accounts.name),
+        mentionsAgent(query, domains, accounts.name),
       ),
     )
     .orderBy(handle)

@@ -1,5 +1,7 @@
 import { sql } from "drizzle-orm";
+import { FILE_PROBLEMS } from "../damage/files.ts";
 import type { Database } from "../database.ts";
+import { TASK_PROBLEMS } from "./task-health.ts";
 
 export async function ping(db: Database): Promise<void> {
   await db.execute(sql`select 1`);
@@ -61,7 +63,9 @@ async function listProblems(db: Database): Promise<string[]> {
     where outgoing and case
       when deleted_at is not null then charge is not null
       when awaits <> '{}' then charge is distinct from 'question'
-      when exists (select from agentmail.copies where message_id = c.message_id and not outgoing and deleted_at is null)
+      when keep
+        or exists (select from agentmail.outbox where message_id = c.message_id and kind = 'mail' and done_at is null)
+        or exists (select from agentmail.copies where message_id = c.message_id and not outgoing and deleted_at is null)
         then charge is not null
       else coalesce(charge, 'question') = 'question' end
     union all
@@ -87,6 +91,10 @@ async function listProblems(db: Database): Promise<string[]> {
       or exists (select from agentmail.copies where handle = a.handle and deleted_at is null)
       or exists (select from agentmail.api_keys where handle = a.handle and revoked_at is null))
     union all
+    select 'the person of the account ' || account_id || ' has an API key, or keys that the relay does not hold'
+    from agentmail.agents a
+    where kind = 'human' and (custody <> 'server' or exists (select from agentmail.api_keys where handle = a.handle))
+    union all
     select 'the request ' || id || ' holds what its state should not'
     from agentmail.approvals
     where (state in ('pending', 'approved', 'executing')) <> (held is not null)
@@ -102,12 +110,20 @@ async function listProblems(db: Database): Promise<string[]> {
     where trimmed is null
       and length(part_hashes) <> 32 * (2 + (select count(*) from agentmail.attachments where message_id = id))
     union all
+    ${FILE_PROBLEMS}
+    union all
     select 'the message ' || id || ' is both kept and erased'
     from agentmail.spent_ids join agentmail.messages using (id)
     union all
     select 'the message ' || id || ' is kept though nobody can open it'
     from agentmail.messages
     where not exists (select from agentmail.copies where message_id = id and sealed_key is not null)
+    union all
+    select 'the counters of the lane from ' || handle || ' to ' || remote || ' differ from its rows'
+    from agentmail.lanes full join (select handle, remote, count(*), sum(size) from agentmail.outbox
+      where done_at is null group by handle, remote) queued using (handle, remote)
+    where (pending, bytes) is distinct from (coalesce(count, 0), coalesce(sum, 0))
+    union all ${TASK_PROBLEMS}
   ) as problems`);
   return rows.map(({ problem }) => problem);
 }

@@ -6,6 +6,9 @@ import { type Author, appendAudit } from "./audit.ts";
 
 export type Identity = Pick<typeof identities.$inferSelect, "issuer" | "subject" | "label">;
 
+/** Not the label: that is often an email address, and nothing leaves the audit log. */
+const AUDITED = { target: identities.id, name: identities.issuer };
+
 export async function findIdentityAccount(db: Database, identity: Identity): Promise<Account | undefined> {
   const [found] = await db
     .select({ account: accounts })
@@ -35,23 +38,18 @@ export async function insertIdentity(tx: Database, author: Author, accountId: st
     .insert(identities)
     .values({ ...identity, accountId, createdAt: author.now })
     .onConflictDoNothing()
-    .returning({ id: identities.id });
-  if (linked) await appendAudit(tx, author, { action: "identity.link", accountId, target: linked.id });
+    .returning(AUDITED);
+  if (linked) await appendAudit(tx, author, { action: "identity.link", accountId, ...linked });
   return linked !== undefined;
 }
 
-export function deleteIdentity(
-  db: Database,
-  author: Author,
-  accountId: string,
-  id: string,
-): Promise<boolean> {
+export function deleteIdentity(db: Database, author: Author, accountId: string, id: string) {
   return db.transaction(async (tx) => {
-    const { length } = await tx
+    const [unlinked] = await tx
       .delete(identities)
       .where(and(eq(identities.id, id), eq(identities.accountId, accountId)))
-      .returning({ id: identities.id });
-    if (length > 0) await appendAudit(tx, author, { action: "identity.unlink", accountId, target: id });
-    return length > 0;
+      .returning(AUDITED);
+    if (unlinked) await appendAudit(tx, author, { action: "identity.unlink", accountId, ...unlinked });
+    return unlinked !== undefined;
   });
 }

@@ -74,9 +74,7 @@ export async function countBeats(db: Database, self: string): Promise<number | u
 }
 
 /** What a resting relay wakes for, by the relays' clocks: the oldest contact of a bridge not yet reported silent, and the vault's first lock. */
-export function findDeadlines(
-  db: Database,
-): Promise<{ bridgeContactAt: number | null; vaultLocksAt: number | null }> {
+export function findDeadlines(db: Database) {
   return selectOne(db, {
     bridgeContactAt: sql`(select min(last_contact_at) from ${bridges} where not silence_told)`.mapWith(
       bridges.lastContactAt,

@@ -7,6 +7,8 @@ import { type Span, within } from "./span.ts";
 
 const open = (valid: Span) => within(invitations.expiresAt, valid);
 
+const AUDITED = { target: invitations.id, name: invitations.note };
+
 /** Newest first. */
 export function listInvitations(db: Database, valid: Span) {
   const { id, note, createdAt, expiresAt } = invitations;
@@ -27,38 +29,30 @@ export function insertInvitation(
   invitation: Pick<typeof invitations.$inferInsert, "hash" | "note" | "expiresAt">,
 ): Promise<void> {
   return db.transaction(async (tx) => {
-    const { id } = onlyRow(
+    const made = onlyRow(
       await tx
         .insert(invitations)
         .values({ ...invitation, createdAt: author.now })
-        .returning({ id: invitations.id }),
+        .returning(AUDITED),
     );
-    await auditAsOwner(tx, author, { action: "invitation.create", target: id });
+    await auditAsOwner(tx, author, { action: "invitation.create", ...made });
   });
 }
 
 /** Call it in the transaction that makes the account. True for one caller only. */
-export async function spendInvitation(
-  tx: Database,
-  author: Author,
-  hash: Uint8Array,
-  valid: Span,
-): Promise<boolean> {
+export async function spendInvitation(tx: Database, author: Author, hash: Uint8Array, valid: Span) {
   const [spent] = await tx
     .delete(invitations)
     .where(and(eq(invitations.hash, hash), open(valid)))
-    .returning({ id: invitations.id });
-  if (spent) await auditAsOwner(tx, author, { action: "invitation.accept", target: spent.id });
+    .returning(AUDITED);
+  if (spent) await auditAsOwner(tx, author, { action: "invitation.accept", ...spent });
   return spent !== undefined;
 }
 
 export function revokeInvitation(db: Database, author: Author, id: string): Promise<boolean> {
   return db.transaction(async (tx) => {
-    const { length } = await tx
-      .delete(invitations)
-      .where(eq(invitations.id, id))
-      .returning({ id: invitations.id });
-    if (length > 0) await auditAsOwner(tx, author, { action: "invitation.revoke", target: id });
-    return length > 0;
+    const [revoked] = await tx.delete(invitations).where(eq(invitations.id, id)).returning(AUDITED);
+    if (revoked) await auditAsOwner(tx, author, { action: "invitation.revoke", ...revoked });
+    return revoked !== undefined;
   });
 }

@@ -1,8 +1,9 @@
 // Which ENCRYPTION_KEY the keyrings in server custody are under, and moving them to another.
 import { and, eq, gt, isNull, ne, sql } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
+import { transactEvenWhenFull } from "../reserve.ts";
 import { agents, keyState } from "../schema/index.ts";
-import { type Author, appendAudit } from "./audit.ts";
+import { type Author, appendAudit, auditIfChanged } from "./audit.ts";
 
 export type KeyState = Omit<typeof keyState.$inferSelect, "single">;
 
@@ -11,9 +12,20 @@ export async function findKeyState(db: Database): Promise<KeyState | undefined> 
 }
 
 /** Of two relays that start together, the first wins. */
-export async function ensureKeyState(db: Database, first: KeyState): Promise<KeyState> {
+export async function ensureKeyState(db: Database, first: Omit<KeyState, "relaySecret">): Promise<KeyState> {
   await db.insert(keyState).values(first).onConflictDoNothing();
   return onlyRow(await db.select().from(keyState));
+}
+
+/** Stores it under the current key, unless there is one already. Returns the one that stands. */
+export function ensureRelaySecret(db: Database, wrap: (keyId: string) => Uint8Array): Promise<Uint8Array> {
+  return transactEvenWhenFull(db, async (tx) => {
+    const { current, relaySecret: stored } = onlyRow(await tx.select().from(keyState).for("update"));
+    if (stored) return stored;
+    const relaySecret = wrap(current);
+    await tx.update(keyState).set({ relaySecret });
+    return relaySecret;
+  });
 }
 
 /** No rotation begins until the transaction ends, so nothing is stored under a key after its turn. */
@@ -21,25 +33,16 @@ export async function holdCurrentKeyId(tx: Database): Promise<string> {
   return onlyRow(await tx.select({ current: keyState.current }).from(keyState).for("share")).current;
 }
 
-export function beginKeyRotation(
-  db: Database,
-  author: Author,
-  next: Omit<KeyState, "retiring">,
-): Promise<void> {
+export function beginKeyRotation(db: Database, author: Author, next: Omit<KeyState, "retiring">) {
   const { current, retiring } = keyState;
-  return db.transaction(async (tx) => {
-    const begun = await tx
-      .update(keyState)
-      .set({ ...next, retiring: sql`array_append(array_remove(${retiring}, ${next.current}), ${current})` })
-      .where(ne(current, next.current))
-      .returning({ current });
-    if (begun.length > 0)
-      await appendAudit(tx, author, {
-        action: "encryption_key.begin",
-        accountId: null,
-        target: next.current,
-      });
-  });
+  const change = {
+    ...next,
+    retiring: sql`array_append(array_remove(${retiring}, ${next.current}), ${current})`,
+  };
+  const event = { action: "encryption_key.begin", accountId: null, target: next.current };
+  return auditIfChanged(db, author, event, (tx) =>
+    tx.update(keyState).set(change).where(ne(current, next.current)).returning(),
+  );
 }
 
 const inServerCustody = and(eq(agents.custody, "server"), isNull(agents.deletedAt));

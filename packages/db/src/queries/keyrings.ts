@@ -4,6 +4,7 @@ import { agents, keyEpochs, pins } from "../schema/index.ts";
 import { liveAgent, type StoredKeys } from "./agents.ts";
 import { type Author, appendAudit } from "./audit.ts";
 import { emptyMailbox, lockMailbox } from "./change-copies.ts";
+import { queueNewKeys } from "./remote-contacts.ts";
 
 export async function findWrappedKeyring(db: Database, handle: string): Promise<Uint8Array | undefined> {
   return (
@@ -28,6 +29,7 @@ export interface KeyringChange {
 async function store(tx: Database, author: Author, action: string, change: KeyringChange): Promise<boolean> {
   const { handle, replaces, keys } = change;
   const next = "epoch" in keys ? keys : undefined;
+  if (next) await lockMailbox(tx, handle);
   const updated = await tx
     .update(agents)
     .set({
@@ -41,6 +43,7 @@ async function store(tx: Database, author: Author, action: string, change: Keyri
     .returning({ handle: agents.handle });
   if (updated.length === 0) return false;
   if (next) await tx.insert(keyEpochs).values({ ...next.epoch, handle });
+  if (next) await queueNewKeys(tx, author.now, handle);
   await appendAudit(tx, author, { action, handle, target: next && String(next.epoch.epoch) });
   return true;
 }

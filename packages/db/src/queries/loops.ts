@@ -1,25 +1,20 @@
 // The loop brake's records. The deliver function does the counting.
-import { eq, notBetween, sql } from "drizzle-orm";
+import { eq, notBetween } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { loopStops, recentSends } from "../schema/index.ts";
-import { type Author, appendAudit } from "./audit.ts";
+import { type Author, appendAudit, auditIfChanged } from "./audit.ts";
 import type { Pair } from "./contacts.ts";
+import { deleteSome } from "./delete-some.ts";
 
 /** Once in each window, however often the agent tries again. */
 export function recordLoopStop(db: Database, author: Author, { handle, peer }: Pair, windowMs: number) {
-  return db.transaction(async (tx) => {
-    const stop = { peer, at: author.now };
-    const { length } = await tx
-      .insert(loopStops)
-      .values({ handle, ...stop })
-      .onConflictDoUpdate({
-        target: loopStops.handle,
-        set: stop,
-        setWhere: notBetween(loopStops.at, author.now - windowMs, author.now + windowMs),
-      })
-      .returning({ handle: loopStops.handle });
-    if (length > 0) await appendAudit(tx, author, { action: "message.loop", handle, peers: [peer] });
-  });
+  const stop = { peer, at: author.now };
+  const setWhere = notBetween(loopStops.at, author.now - windowMs, author.now + windowMs);
+  const renewal = { target: loopStops.handle, set: stop, setWhere };
+  const row = { handle, ...stop };
+  return auditIfChanged(db, author, { action: "message.loop", handle, peers: [peer] }, (tx) =>
+    tx.insert(loopStops).values(row).onConflictDoUpdate(renewal).returning(),
+  );
 }
 
 /** The agent's counts start again, so it may go on at once. */
@@ -33,17 +28,5 @@ export function releaseLoopBrake(db: Database, author: Author, handle: string): 
 }
 
 /** Removes those from before the window, and those that a wrong clock stamped far ahead. Returns how many. */
-export async function forgetRecentSends(
-  db: Database,
-  now: number,
-  windowMs: number,
-  limit: number,
-): Promise<number> {
-  const batch = db
-    .select({ row: sql`ctid` })
-    .from(recentSends)
-    .where(notBetween(recentSends.at, now - windowMs, now + windowMs))
-    .limit(limit);
-  return (await db.delete(recentSends).where(sql`ctid = any(array${batch})`).returning({ gone: sql`1` }))
-    .length;
-}
+export const forgetRecentSends = (db: Database, now: number, windowMs: number, limit: number) =>
+  deleteSome(db, recentSends, notBetween(recentSends.at, now - windowMs, now + windowMs), limit);

@@ -2,6 +2,7 @@ import { and, desc, eq, inArray, lt, sql } from "drizzle-orm";
 import type { Database } from "../database.ts";
 import { bridges, ruleNotices } from "../schema/index.ts";
 import { lockAccount } from "./accounts.ts";
+import { deleteSome } from "./delete-some.ts";
 
 export type NoticeRow = typeof ruleNotices.$inferSelect;
 
@@ -33,11 +34,7 @@ export function insertNotice(db: Database, notice: Omit<NoticeRow, "seen">, most
 }
 
 /** Newest first. */
-export function listNotices(
-  db: Database,
-  account: string,
-  { onlyUnseen = false } = {},
-): Promise<NoticeRow[]> {
+export function listNotices(db: Database, account: string, { onlyUnseen = false } = {}) {
   return db
     .select()
     .from(ruleNotices)
@@ -52,8 +49,5 @@ export async function markNoticesSeen(db: Database, account: string, ids: string
     .where(and(eq(accountId, account), inArray(id, ids)));
 }
 
-/** Returns how many it removed. */
-export async function forgetNotices(db: Database, before: number, limit: number): Promise<number> {
-  const batch = db.select({ bridge, id }).from(ruleNotices).where(lt(createdAt, before)).limit(limit);
-  return (await db.delete(ruleNotices).where(inArray(key, batch)).returning({ id })).length;
-}
+export const forgetNotices = (db: Database, before: number, limit: number) =>
+  deleteSome(db, ruleNotices, lt(createdAt, before), limit);

@@ -1,7 +1,8 @@
 import { and, desc, eq, gt, inArray, isNotNull, isNull, lt, not } from "drizzle-orm";
 import { type Database, onlyRow } from "../database.ts";
 import { apiKeys, oauthClients, oauthGrants } from "../schema/index.ts";
-import { type Author, appendAudit } from "./audit.ts";
+import type { KeyTerms } from "./api-keys.ts";
+import { type Author, appendAudit, auditIfChanged } from "./audit.ts";
 
 /** Anyone may register, so only the newest `mostUnapproved` of those that nobody has approved are kept. */
 export function insertOAuthClient(
@@ -33,6 +34,7 @@ export async function approveOAuthClient(db: Database, id: string): Promise<void
 export interface NewGrant extends Omit<typeof oauthGrants.$inferInsert, "id"> {
   handle: string;
   clientName: string;
+  scope: KeyTerms["scope"];
   /** Holds the access token's place until there is one. */
   unusableHash: Uint8Array;
 }
@@ -41,9 +43,16 @@ export interface NewGrant extends Omit<typeof oauthGrants.$inferInsert, "id"> {
 export async function insertGrant(
   tx: Database,
   author: Author,
-  { handle, clientName, unusableHash, ...grant }: NewGrant,
+  { handle, clientName, scope, unusableHash, ...grant }: NewGrant,
 ) {
-  const key = { handle, name: clientName, hash: unusableHash, createdAt: author.now, expiresAt: author.now };
+  const key = {
+    handle,
+    scope,
+    name: clientName,
+    hash: unusableHash,
+    createdAt: author.now,
+    expiresAt: author.now,
+  };
   const { id } = onlyRow(await tx.insert(apiKeys).values(key).returning({ id: apiKeys.id }));
   await tx.insert(oauthGrants).values({ id, ...grant });
   await appendAudit(tx, author, { action: "oauth.grant", handle, target: id });
@@ -51,10 +60,10 @@ export async function insertGrant(
 
 /** Those that are neither revoked nor expired, oldest first. */
 export function listGrants(db: Database, handle: string, now: number) {
-  const { id, name, createdAt, lastUsedAt } = apiKeys;
+  const { id, name, scope, createdAt, lastUsedAt } = apiKeys;
   const { clientId, redirectUri } = oauthGrants;
   return db
-    .select({ id, name, createdAt, lastUsedAt, clientId, redirectUri })
+    .select({ id, name, scope, createdAt, lastUsedAt, clientId, redirectUri })
     .from(apiKeys)
     .innerJoin(oauthGrants, eq(oauthGrants.id, id))
     .where(and(eq(apiKeys.handle, handle), isNull(apiKeys.revokedAt), gt(oauthGrants.expiresAt, now)))
@@ -106,22 +115,11 @@ export function revokeGrant(
   { id, handle }: { id: string; handle: string },
   action: "oauth.revoke" | "oauth.reuse",
 ) {
-  return db.transaction(async (tx) => {
-    const { length } = await tx
-      .update(apiKeys)
-      .set({ revokedAt: author.now })
-      .where(
-        and(
-          eq(apiKeys.id, id),
-          eq(apiKeys.handle, handle),
-          isNotNull(apiKeys.expiresAt),
-          isNull(apiKeys.revokedAt),
-        ),
-      )
-      .returning({ id: apiKeys.id });
-    if (length > 0) await appendAudit(tx, author, { action, handle, target: id });
-    return length > 0;
-  });
+  const isLiveGrant = and(isNotNull(apiKeys.expiresAt), isNull(apiKeys.revokedAt));
+  const grant = and(eq(apiKeys.id, id), eq(apiKeys.handle, handle), isLiveGrant);
+  return auditIfChanged(db, author, { action, handle, target: id }, (tx) =>
+    tx.update(apiKeys).set({ revokedAt: author.now }).where(grant).returning(),
+  );
 }
 
 /** A grant's row of `api_keys` stays, revoked, because the audit log names the client by it. */

@@ -25,28 +25,29 @@ export async function insertPasskey(
     .onConflictDoNothing()
     .returning({ id: passkeys.id });
   if (added)
-    await appendAudit(tx, author, { action: "passkey.add", accountId: passkey.accountId, target: added.id });
+    await appendAudit(tx, author, {
+      action: "passkey.add",
+      accountId: passkey.accountId,
+      target: added.id,
+      name: passkey.name,
+    });
   return added?.id;
 }
 
 /** False when the passkey has been removed since it was read. */
 export async function recordPasskeyUse(tx: Database, id: string, counter: number, now: number) {
-  const used = await tx
-    .update(passkeys)
-    .set({ counter, lastUsedAt: now })
-    .where(eq(passkeys.id, id))
-    .returning({ id: passkeys.id });
-  return used.length > 0;
+  const use = tx.update(passkeys).set({ counter, lastUsedAt: now }).where(eq(passkeys.id, id));
+  return (await use.returning()).length > 0;
 }
 
 export function deletePasskey(db: Database, author: Author, accountId: string, id: string): Promise<boolean> {
   return db.transaction(async (tx) => {
-    const { length } = await tx
+    const [removed] = await tx
       .delete(passkeys)
       .where(and(eq(passkeys.id, id), eq(passkeys.accountId, accountId)))
-      .returning({ id: passkeys.id });
-    if (length > 0) await appendAudit(tx, author, { action: "passkey.remove", accountId, target: id });
-    return length > 0;
+      .returning({ target: passkeys.id, name: passkeys.name });
+    if (removed) await appendAudit(tx, author, { action: "passkey.remove", accountId, ...removed });
+    return removed !== undefined;
   });
 }
 

@@ -1,9 +1,17 @@
 // Each function does one batch, so that no lock is held for long.
-import { and, eq, inArray, isNotNull, isNull, lt, notExists, notInArray, sql } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull, lt, not, notExists, notInArray, or, sql } from "drizzle-orm";
 import { type Database, selectOne } from "../database.ts";
 import { evenWhenFull, transactEvenWhenFull } from "../reserve.ts";
 import { toTimestamp } from "../schema/columns.ts";
-import { agents, attachments, copies, idempotencyRecords, messages, spentIds } from "../schema/index.ts";
+import {
+  agents,
+  attachments,
+  copies,
+  idempotencyRecords,
+  messages,
+  outbox,
+  spentIds,
+} from "../schema/index.ts";
 import type { Author } from "./audit.ts";
 import { discardCopies } from "./change-copies.ts";
 import { recordChore } from "./chores.ts";
@@ -20,17 +28,27 @@ export interface ExpiredCopies {
 }
 
 /** Up to `limit` unread and as many read copies, grouped by mailbox, from all but the `skipped` ones. */
-export function findExpiredCopies(
-  db: Database,
-  cutoffs: Cutoffs,
-  limit: number,
-  skipped: string[] = [],
-): Promise<ExpiredCopies[]> {
+export function findExpiredCopies(db: Database, cutoffs: Cutoffs, limit: number, skipped: string[] = []) {
   const live = () =>
     db.select({ handle: copies.handle, outgoing: copies.outgoing, id: copies.messageId }).from(copies);
-  const wanted = and(isNull(copies.deletedAt), notInArray(copies.handle, skipped));
+  const notRenewedSince = (time: number) => or(isNull(copies.renewedAt), lt(copies.renewedAt, time));
+  const wanted = and(
+    isNull(copies.deletedAt),
+    not(copies.keep),
+    notRenewedSince(cutoffs.readBefore),
+    notInArray(copies.handle, skipped),
+    sql`not agentmail.lasts_as_task(${copies.messageId}, ${copies.handle}, ${copies.outgoing}, ${copies.sender},
+      ${toTimestamp(cutoffs.readBefore)})`,
+  );
   const unread = live()
-    .where(and(wanted, isNull(copies.readAt), lt(copies.receivedAt, cutoffs.unreadBefore)))
+    .where(
+      and(
+        wanted,
+        isNull(copies.readAt),
+        lt(copies.receivedAt, cutoffs.unreadBefore),
+        notRenewedSince(cutoffs.unreadBefore),
+      ),
+    )
     .orderBy(copies.receivedAt)
     .limit(limit);
   const read = live()
@@ -48,12 +66,7 @@ export function findExpiredCopies(
 }
 
 /** A copy that was read after it was found has a new lease, and stays. */
-export function expireCopies(
-  db: Database,
-  author: Author,
-  expired: ExpiredCopies,
-  cutoffs: Cutoffs,
-): Promise<number> {
+export function expireCopies(db: Database, author: Author, expired: ExpiredCopies, cutoffs: Cutoffs) {
   const sparesReadSince = toTimestamp(cutoffs.readBefore);
   return evenWhenFull(db, (on) =>
     discardCopies(on, author, { ...expired, action: "message.expire", sparesReadSince }),
@@ -65,7 +78,9 @@ export function eraseDeleted(db: Database, now: number, limit: number) {
   return transactEvenWhenFull(db, async (tx) => {
     // Two relays erasing a message's last two keys at once would each see the other's, and keep it for ever.
     await recordChore(tx, "erase", now);
-    const erasable = and(isNotNull(copies.deletedAt), isNotNull(copies.sealedKey));
+    // What still waits for another relay goes once it has left.
+    const isQueued = sql`(select true from ${outbox} o where o.message_id = ${copies.messageId} and o.kind = 'mail' and o.done_at is null limit 1)`;
+    const erasable = and(isNotNull(copies.deletedAt), isNotNull(copies.sealedKey), sql`${isQueued} is null`);
     const batch = tx
       .select({ id: copies.messageId })
       .from(copies)
@@ -87,11 +102,20 @@ export function eraseDeleted(db: Database, now: number, limit: number) {
       .delete(messages)
       .where(and(inArray(messages.id, [...new Set(keys.map(({ id }) => id))]), notExists(remainingKey)))
       .returning({ id: messages.id });
+    const itsRows = and(
+      inArray(
+        outbox.messageId,
+        erased.map(({ id }) => id),
+      ),
+      eq(outbox.kind, "mail"),
+      isNotNull(outbox.doneAt),
+    );
+    await tx.update(outbox).set({ kind: "erased", sealedKey: null }).where(itsRows);
     const gone = keys.filter((key) => erased.some(({ id }) => id === key.id));
     await tx.execute(sql`insert into ${spentIds}
       select id from unnest(${sql.param(gone.map(({ id }) => id))}::uuid[], ${sql.param(gone.map(({ sender }) => sender))}::text[])
         as gone (id, sender)
-      where (select ${agents.custody} from ${agents} where ${agents.handle} = sender) <> 'server'
+      where (select ${agents.custody} from ${agents} where ${agents.handle} = sender) <> 'server' and strpos(sender, '@') = 0
       on conflict do nothing`);
     return { keys: keys.length, messages: erased.length };
   });
@@ -112,8 +136,9 @@ export async function forgetIdempotencyRecords(db: Database, before: number, lim
 /** Lets Postgres use the room of deleted mail again. Returns how large those tables are. */
 export async function vacuumMail(db: Database): Promise<number> {
   await db.execute(
-    sql`vacuum (skip_locked, truncate false) ${messages}, ${attachments}, agentmail.approvals`,
+    sql`vacuum (skip_locked, truncate false) ${messages}, ${attachments}, agentmail.approvals, agentmail.file_chunks`,
   );
-  const size = sql`pg_table_size('agentmail.messages') + pg_table_size('agentmail.attachments')`;
+  const size = sql`pg_table_size('agentmail.messages') + pg_table_size('agentmail.attachments')
+    + pg_table_size('agentmail.file_chunks')`;
   return Number((await selectOne(db, { size })).size);
 }

@@ -6,15 +6,17 @@ import {
   gt,
   inArray,
   isNotNull,
+  isNull,
   lte,
   ne,
+  notInArray,
   or,
   type SQL,
   sql,
 } from "drizzle-orm";
 import { type Database, perDatabase } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
-import { approvals, messages } from "../schema/index.ts";
+import { approvals, bridges, messages } from "../schema/index.ts";
 import { type Span, within } from "./span.ts";
 
 const { held: _held, ...columns } = getTableColumns(approvals);
@@ -49,12 +51,35 @@ export async function fetchHeld(db: Database, id: string): Promise<Uint8Array | 
   );
 }
 
-/** Of a renewed draft, the id of the next request for the same action. */
-export async function findRenewal(db: Database, { handle, tool, digest, createdAt, renewedAt }: Approval) {
-  if (renewedAt === null) return undefined;
-  const same = and(askedBy({ handle }), eq(approvals.tool, tool), eq(approvals.digest, digest));
-  const since = gt(approvals.createdAt, createdAt);
-  return (await selectApprovals(db, and(same, since)).orderBy(approvals.createdAt).limit(1))[0]?.id;
+const isWithdrawable = and(isNotNull(approvals.dueAt), ne(approvals.state, "executing"));
+
+export const countWithdrawable = (db: Database, accountId: string, bridge: string) =>
+  db.$count(approvals, and(askedBy({ accountId }), eq(approvals.bridge, bridge), isWithdrawable));
+
+/** Those that wait for the owner or for their bridge, which has been revoked. */
+export function findOrphans(db: Database, limit: number, who?: Requester): Promise<Approval[]> {
+  const isGone = notInArray(approvals.bridge, db.select({ handle: bridges.handle }).from(bridges));
+  return selectApprovals(
+    db,
+    and(who && askedBy(who), isWithdrawable, isNotNull(approvals.bridge), isGone),
+  ).limit(limit);
+}
+
+/** Agent mail whose relay died between the approval and the delivery. One with no outline was approved for its agent to send. */
+export function findApprovedMail(db: Database, inTime: Span, limit: number): Promise<Approval[]> {
+  const { state, bridge, dueAt, outline } = approvals;
+  const isLeftOver = and(eq(state, "approved"), isNull(bridge), isNotNull(outline));
+  return selectApprovals(db, and(within(dueAt, inTime), isLeftOver)).limit(limit);
+}
+
+/** Whether the account has another pending request that was made `lately`. */
+export async function hasOtherFresh(
+  db: Database,
+  { id, accountId }: Approval,
+  lately: Span,
+): Promise<boolean> {
+  const isFresh = and(eq(approvals.state, "pending"), within(approvals.createdAt, lately));
+  return (await db.$count(approvals, and(askedBy({ accountId }), ne(approvals.id, id), isFresh))) > 0;
 }
 
 /** Oldest first: those numbered after `after`, or without it the unheard ones that were `made` lately. */
@@ -77,13 +102,28 @@ export function countPending(db: Database, accountId: string, inTime: Span): Pro
   return db.$count(approvals, isPending({ accountId }, inTime));
 }
 
-export async function listApprovals(db: Database, who: Requester, inTime: Span, limit: number) {
+export function countFailed(db: Database, accountId: string, lately: Span): Promise<number> {
+  const { state, decidedAt, renewedAt, verdict } = approvals;
+  // One that expired has a verdict only if it had been approved.
+  const wasLeftLying = and(eq(state, "expired"), isNotNull(verdict));
+  const hasFailed = and(or(inArray(state, ["failed", "unknown"]), wasLeftLying), isNull(renewedAt));
+  return db.$count(approvals, and(askedBy({ accountId }), hasFailed, within(decidedAt, lately)));
+}
+
+export async function listApprovals(
+  db: Database,
+  who: Requester,
+  inTime: Span,
+  most: { pending: number; recent: number },
+) {
   const isOver = or(ne(approvals.state, "pending"), isOverdue(inTime));
   return {
-    pending: await selectApprovals(db, isPending(who, inTime)).orderBy(approvals.createdAt).limit(limit),
+    pending: await selectApprovals(db, isPending(who, inTime))
+      .orderBy(approvals.createdAt)
+      .limit(most.pending),
     recent: await selectApprovals(db, and(askedBy(who), isOver))
-      .orderBy(desc(approvals.createdAt))
-      .limit(limit),
+      .orderBy(desc(sql`coalesce(${approvals.decidedAt}, ${approvals.createdAt})`), desc(approvals.createdAt))
+      .limit(most.recent),
   };
 }
 
@@ -103,7 +143,7 @@ const anyOverdue = perDatabase((db) =>
     .prepare("any_overdue"),
 );
 
-/** Whether one of an agent's approval requests has run out. Every wait of a gated agent asks, so it is narrow. */
+/** Whether one of an agent's approval requests has run out. Every wait of such an agent asks, so it is narrow. */
 export async function hasOverdue(db: Database, handle: string, now: number): Promise<boolean> {
   return (await anyOverdue(db).execute({ handle, now: toTimestamp(now) })).length > 0;
 }

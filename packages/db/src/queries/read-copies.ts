@@ -2,7 +2,7 @@ import { and, desc, eq, gt, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
 import { type Database, perDatabase } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
-import { agents, attachments, contacts, copies, messages } from "../schema/index.ts";
+import { agents, attachments, contacts, copies, messages, tasks } from "../schema/index.ts";
 
 const { placeholder } = sql;
 const reader = alias(agents, "reader");
@@ -18,9 +18,10 @@ const notDeleted = (copy: typeof copies | typeof twin) =>
 const heldByCaller = and(ofCaller, notDeleted(copies));
 const amongIds = sql`${copies.messageId} = any(${placeholder("ids")})`;
 
-function selectCopies(db: Database, condition: SQL | undefined) {
+export function selectCopies(db: Database, condition: SQL | undefined, more: object = {}) {
   return db
     .select({
+      ...more,
       id: copies.messageId,
       threadId: copies.threadId,
       from: copies.sender,
@@ -29,12 +30,12 @@ function selectCopies(db: Database, condition: SQL | undefined) {
       receivedAt: copies.receivedAt,
       readAt: copies.readAt,
       unread: copies.unread,
+      keep: copies.keep,
+      size: sql<number>`coalesce(${copies.bridgedSize}, ${copies.size})`,
       awaits: copies.awaits,
-      trust: sql<"own" | "contact" | "unknown" | "external">`case
-        when ${copies.bridgedSize} is not null then 'external'
-        when ${reader.accountId} = ${writer.accountId} then 'own'
-        when ${contacts.peer} is not null then 'contact'
-        else 'unknown' end`,
+      task: { state: tasks.state, holder: tasks.holder },
+      trust: sql<"owner" | "own" | "contact" | "unknown" | "external">`agentmail.trust_of(
+        ${writer.kind}, ${reader.accountId} = ${writer.accountId}, ${contacts.peer} is not null)`,
       head: {
         header: messages.header,
         commitment: messages.commitment,
@@ -48,6 +49,7 @@ function selectCopies(db: Database, condition: SQL | undefined) {
     })
     .from(copies)
     .innerJoin(messages, eq(messages.id, copies.messageId))
+    .leftJoin(tasks, eq(tasks.messageId, copies.messageId))
     .leftJoin(reader, eq(reader.handle, copies.handle))
     .leftJoin(writer, eq(writer.handle, copies.sender))
     .leftJoin(contacts, and(eq(contacts.handle, copies.handle), eq(contacts.peer, copies.sender)))
@@ -97,6 +99,11 @@ const pages = {
   unread: pageOf("unread_page", () => sql`${copies.unread}`),
   sent: pageOf("sent_page", () => sql`${live} and ${copies.outgoing}`),
   awaiting: pageOf("awaiting_page", () => sql`${live} and ${copies.awaits} <> '{}'`),
+  owed: pageOf(
+    "owed_page",
+    () => sql`${live} and not ${copies.outgoing} and ${copies.seq} = any(array(
+      select seq from agentmail.task_parties where handle = ${placeholder("handle")} and standing = 'mine'))`,
+  ),
   all: pageOf("all_page", newestOfBothSides),
   thread: pageOf(
     "thread_page",
@@ -164,14 +171,18 @@ export function listArrivals(
   return query(db).execute({ handle, from: from ?? null, threadId: threadId ?? null, ...range });
 }
 
-const copyById = perDatabase((db) =>
-  selectCopies(db, and(eq(copies.messageId, placeholder("id")), notDeleted(copies)))
-    .orderBy(copies.outgoing)
-    .prepare("copy_by_id"),
-);
+const oneCopy = (name: string, more?: object) =>
+  perDatabase((db) =>
+    selectCopies(db, and(eq(copies.messageId, placeholder("id")), notDeleted(copies)), more)
+      .orderBy(copies.outgoing)
+      .prepare(name),
+  );
+const [copyById, wholeCopyById] = [oneCopy("copy_by_id"), oneCopy("whole_copy", { body: messages.body })];
 
-export async function findCopy(db: Database, handle: string, id: string) {
-  return (await copyById(db).execute({ handle, id }))[0];
+/** It has its `body` only if that is asked for. */
+export async function findCopy(db: Database, handle: string, id: string, { withBody = false } = {}) {
+  const [copy] = await (withBody ? wholeCopyById : copyById)(db).execute({ handle, id });
+  return copy as (typeof copy & { body?: Uint8Array }) | undefined;
 }
 
 const bodiesById = perDatabase((db) =>
@@ -200,13 +211,16 @@ export async function fetchAttachment(db: Database, handle: string, id: string, 
   return found?.content;
 }
 
+/** Marking a copy unread takes back no receipt. */
+const firstRead = sql`coalesce(${twin.firstReadAt}, ${twin.readAt})`;
+
 const receiptsById = perDatabase((db) =>
   db
     .select({
       id: twin.messageId,
       recipient: twin.handle,
-      readAt: twin.readAt,
-      dropped: sql<boolean>`${twin.readAt} is null and ${twin.deletedAt} is not null`,
+      readAt: firstRead.mapWith(twin.readAt) as SQL<number | null>,
+      dropped: sql<boolean>`${firstRead} is null and ${twin.deletedAt} is not null`,
     })
     .from(copies)
     .innerJoin(twin, and(eq(twin.messageId, copies.messageId), sql`not ${twin.outgoing}`))

@@ -13,6 +13,7 @@ import {
 } from "../schema/index.ts";
 import type { Account } from "./accounts.ts";
 import { type Author, appendAudit } from "./audit.ts";
+import { signOutUntiedPushBrowsers } from "./push.ts";
 import { type Span, within } from "./span.ts";
 
 type Token = typeof sessions.$inferInsert;
@@ -56,6 +57,7 @@ export function endSessions(
       .delete(sessions)
       .where(and(eq(sessions.accountId, accountId), (which === "this" ? eq : ne)(sessions.hash, hash)))
       .returning({ hash: sessions.hash });
+    if (which === "others") await signOutUntiedPushBrowsers(tx, accountId);
     const action = which === "this" ? "session.end" : "session.end_others";
     if (length > 0) await appendAudit(tx, author, { action, accountId });
     return length;

@@ -3,27 +3,27 @@ import type { Database } from "../database.ts";
 import { accounts, agents, bridges, passkeys } from "../schema/index.ts";
 import { type Author, appendAudit } from "./audit.ts";
 
-const isGated = and(sql`${agents.sendPolicy} <> 'free'`, isNull(agents.deletedAt));
+const needsApproval = and(sql`${agents.sendPolicy} <> 'free'`, isNull(agents.deletedAt));
 
-/** Whether it has a gated agent or a bridge. */
+/** Whether it has an agent that needs approval, or a bridge. */
 export async function needsPasskey(db: Database, accountId: string): Promise<boolean> {
-  const gated = and(eq(agents.accountId, accountId), isGated);
+  const theirs = and(eq(agents.accountId, accountId), needsApproval);
   const found = await db
     .select({ handle: agents.handle })
     .from(agents)
-    .where(gated)
+    .where(theirs)
     .unionAll(db.select({ handle: bridges.handle }).from(bridges).where(eq(bridges.accountId, accountId)))
     .limit(1);
   return found.length > 0;
 }
 
-/** Gated agents whose account has no passkey, so that whoever signs in to it first decides for them. */
+/** Agents that need approval and whose account has no passkey, so that whoever signs in to it first decides for them. */
 export function countUnsupervised(db: Database): Promise<number> {
   const theirs = db
     .select({ id: passkeys.id })
     .from(passkeys)
     .where(eq(passkeys.accountId, agents.accountId));
-  return db.$count(agents, and(isGated, notExists(theirs)));
+  return db.$count(agents, and(needsApproval, notExists(theirs)));
 }
 
 /** Call it with the account locked. */

@@ -18,7 +18,9 @@ import {
 import { type Database, onlyRow } from "../database.ts";
 import { toTimestamp } from "../schema/columns.ts";
 import { accounts, agents, webhookDeliveries as deliveries, webhooks } from "../schema/index.ts";
-import { type Author, appendAudit } from "./audit.ts";
+import { type Author, appendAudit, auditIfChanged } from "./audit.ts";
+import { callFunction } from "./call-function.ts";
+import { deleteSome } from "./delete-some.ts";
 
 export type WebhookDelivery = typeof deliveries.$inferSelect;
 
@@ -74,12 +76,7 @@ export function deleteWebhook(db: Database, author: Author, handle: string): Pro
 }
 
 /** Does nothing if the owner has changed the webhook since it was read. */
-export function disableWebhook(
-  db: Database,
-  author: Author,
-  handle: string,
-  sealed: Uint8Array,
-): Promise<void> {
+export function disableWebhook(db: Database, author: Author, handle: string, sealed: Uint8Array) {
   return db.transaction(async (tx) => {
     const { length } = await tx
       .update(webhooks)
@@ -108,17 +105,27 @@ export function queueTestDelivery(db: Database, author: Author, handle: string):
   });
 }
 
+/** Call it in the commit that ends the request. False if no webhook is to be called. */
+export const queueRequestDelivery = (
+  tx: Database,
+  { id, handle, state }: { id: string; handle: string; state: string },
+  now: number,
+) =>
+  callFunction<boolean>(tx, "announce", {
+    now: toTimestamp(now),
+    handle,
+    id,
+    threadId: null,
+    sender: handle,
+    requestState: state,
+  });
+
 /** Makes one due now. False if the agent has none with that id. */
 export function requeueDelivery(db: Database, author: Author, handle: string, id: string): Promise<boolean> {
-  return db.transaction(async (tx) => {
-    const { length } = await tx
-      .update(deliveries)
-      .set({ dueAt: author.now })
-      .where(and(eq(deliveries.handle, handle), eq(deliveries.id, id)))
-      .returning({ id: deliveries.id });
-    if (length > 0) await appendAudit(tx, author, { action: "webhook.retry", handle, target: id });
-    return length > 0;
-  });
+  const delivery = and(eq(deliveries.handle, handle), eq(deliveries.id, id));
+  return auditIfChanged(db, author, { action: "webhook.retry", handle, target: id }, (tx) =>
+    tx.update(deliveries).set({ dueAt: author.now }).where(delivery).returning(),
+  );
 }
 
 /** Newest first. */
@@ -191,13 +198,5 @@ export async function nextDueTime(db: Database, busy: Busy): Promise<number | nu
   ).at;
 }
 
-/** Returns how many it removed. */
-export async function forgetDeliveries(db: Database, before: number, limit: number): Promise<number> {
-  const batch = db
-    .select({ id: deliveries.id })
-    .from(deliveries)
-    .where(lt(deliveries.createdAt, before))
-    .limit(limit);
-  return (await db.delete(deliveries).where(inArray(deliveries.id, batch)).returning({ id: deliveries.id }))
-    .length;
-}
+export const forgetDeliveries = (db: Database, before: number, limit: number) =>
+  deleteSome(db, deliveries, lt(deliveries.createdAt, before), limit);

@@ -3,7 +3,7 @@ import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, primaryKey, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import { agentmail, bytes, instant } from "./columns.ts";
 
-/** A deleted account keeps its row, with no name, for its agents and the audit log to refer to. */
+/** A deleted account keeps its row, for its agents and the audit log to refer to. Its name is free again. */
 export const accounts = agentmail.table(
   "accounts",
   {

@@ -1,7 +1,8 @@
 import { sql } from "drizzle-orm";
-import { boolean, index, integer, primaryKey, text, uuid } from "drizzle-orm/pg-core";
+import { boolean, index, integer, primaryKey, smallint, text, uuid } from "drizzle-orm/pg-core";
 import { accounts } from "./accounts.ts";
 import { agentmail, bytes, handle, instant } from "./columns.ts";
+import { peers } from "./peers.ts";
 
 /** Every RELAY_DOMAIN that this relay has had. */
 export const domains = agentmail.table("domains", { name: text("name").primaryKey() });
@@ -11,12 +12,15 @@ export const sendPolicy = () =>
     .notNull()
     .default("free");
 
-/** Rows are never removed: a handle is not reused, and old mail needs its sender's public keys. */
+/** Whoever has keys and can send. Rows are never removed: a handle is not reused, and old mail needs its sender's public keys. */
 export const agents = agentmail.table(
   "agents",
   {
     handle: handle("handle").primaryKey(),
-    /** Null for a built-in agent, and for a bridge. */
+    kind: text("kind", { enum: ["agent", "built_in", "bridge", "human", "remote"] })
+      .notNull()
+      .default("agent"),
+    /** Only an agent, and the `human` that stands for an account's person, has an account and a mailbox. */
     accountId: uuid("account_id").references(() => accounts.id),
     displayName: text("display_name"),
     description: text("description"),
@@ -38,9 +42,19 @@ export const agents = agentmail.table(
     /** Keys that were unlocked under an earlier number are locked, on every relay. */
     lockGeneration: integer("lock_generation").notNull().default(0),
     sendPolicy: sendPolicy(),
+    acceptsRemote: text("accepts_remote", { enum: ["anyone", "contacts"] })
+      .notNull()
+      .default("contacts"),
+    /** It exchanges mail with another agent of its account only if its owner has added that one as its contact. */
+    isolated: boolean("isolated").notNull().default(false),
+    /** Of an agent on another relay. Its `custody` here is `local`, and `remoteCustody` is that relay's word. */
+    peerId: uuid("peer_id").references(() => peers.id),
+    remoteCustody: text("remote_custody", { enum: ["server", "passphrase", "local"] }),
+    metAt: instant("met_at"),
   },
   (table) => [
     index("agents_account").on(table.accountId, table.handle),
+    index("agents_peer").on(table.peerId, table.metAt).where(sql`peer_id is not null`),
     index("agents_listed").on(table.handle).where(sql`listed`),
     index("agents_gated").on(table.accountId).where(sql`send_policy <> 'free' and deleted_at is null`),
   ],
@@ -56,6 +70,8 @@ export const keyEpochs = agentmail.table(
   {
     handle: agentHandle("handle"),
     epoch: integer("epoch").notNull(),
+    /** Of the statement that is signed. */
+    version: smallint("version").$type<1 | 2>().notNull().default(1),
     encPub: bytes("enc_pub").notNull(),
     signPub: bytes("sign_pub").notNull(),
     selfSignature: bytes("self_signature").notNull(),
@@ -79,6 +95,11 @@ export const apiKeys = agentmail.table(
     lastUsedAt: instant("last_used_at"),
     /** Set only where the row is an OAuth grant's access token. */
     expiresAt: instant("expires_at"),
+    /** Where the owner has given an API key an end. */
+    endsAt: instant("ends_at"),
+    scope: text("scope", { enum: ["full", "read", "send"] })
+      .notNull()
+      .default("full"),
   },
   (table) => [
     index("api_keys_agent").on(table.handle, table.lastUsedAt),

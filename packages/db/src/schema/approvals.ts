@@ -16,8 +16,10 @@ export const approvals = agentmail.table(
       enum: [
         "send_message",
         "reply",
+        "update_task",
         "send_mail",
         "reply_mail",
+        "move_messages",
         "trash_messages",
         "trash_folder",
         "unsubscribe",
@@ -45,19 +47,25 @@ export const approvals = agentmail.table(
     reviewerKey: bytes("reviewer_key"),
     /** Encrypted: the passkey's assertion and any edited text while it is approved, then the rejection's note or the failure. */
     verdict: bytes("verdict"),
+    /** Encrypted: its recipients, subject and rule, for the owner's lists. */
+    outline: bytes("outline"),
+    /** False once its bridge has said that a note would bring no new draft. */
+    takesNote: boolean("takes_note").notNull().default(true),
     createdAt: instant("created_at").notNull(),
     /** When its present state runs out. Null once the request is over. */
     dueAt: instant("due_at"),
     /** As the audit log names actors. */
     decidedBy: text("decided_by"),
+    /** Of the decision, and then of the outcome. */
     decidedAt: instant("decided_at"),
-    /** The mailbox's number for the decision. */
+    /** The mailbox's number for its end. */
     seq: bigint("seq", { mode: "number" }),
-    /** From the decision until the agent calls with the request's id. */
+    /** From its end until the agent has heard of that. */
     unheard: boolean("unheard").notNull().default(false),
-    /** Only of an expired draft. */
+    /** Only of outside mail that expired or failed. */
     renewableUntil: instant("renewable_until"),
     renewedAt: instant("renewed_at"),
+    renewedAs: uuid("renewed_as"),
   },
   (table) => [
     index("approvals_agent").on(table.handle, table.createdAt),
@@ -78,6 +86,8 @@ export const pushBrowsers = agentmail.table(
     /** Its address, encrypted. */
     sealed: bytes("sealed").notNull(),
     createdAt: instant("created_at").notNull(),
+    /** The session that it is notified for, or null for any. The row outlasts it, to go on after the next sign-in. */
+    sessionHash: bytes("session_hash"),
   },
   (table) => [index("push_browsers_account").on(table.accountId)],
 );

@@ -16,6 +16,8 @@ export const bridges = agentmail.table(
     tokenHash: bytes("token_hash").notNull().unique(),
     createdAt: instant("created_at").notNull(),
     lastContactAt: instant("last_contact_at").notNull(),
+    /** The last check-in of its running process. Null before the first, and once it has stopped. */
+    runningAt: instant("running_at"),
     /** Whether its owner has been told of its present silence. */
     silenceTold: boolean("silence_told").notNull().default(false),
     mailAccounts: count("mail_accounts"),
@@ -54,7 +56,7 @@ export const bridgeCalls = agentmail.table(
     id: uuid("id").primaryKey(),
     bridge: handle("bridge").notNull(),
     agent: handle("agent").notNull(),
-    /** Sealed. Null once the bridge has been offered it. */
+    /** Sealed, or empty for a hint that a request has changed. Null once the bridge has been offered it. */
     call: bytes("call"),
     taken: boolean("taken").notNull().default(false),
     /** Sealed. */

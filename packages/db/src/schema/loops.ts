@@ -2,7 +2,7 @@ import { bigint, index, primaryKey } from "drizzle-orm/pg-core";
 import { agentHandle } from "./agents.ts";
 import { agentmail, handle, instant } from "./columns.ts";
 
-/** Unlogged. Each pair's recent messages are numbered, so that the loop brake finds the Nth last by its key. */
+/** Unlogged. Each pair's counted messages are numbered, so that the loop brake finds the Nth last by its key. */
 export const recentSends = agentmail.table(
   "recent_sends",
   {
@@ -10,6 +10,8 @@ export const recentSends = agentmail.table(
     recipient: handle("recipient").notNull(),
     number: bigint("number", { mode: "number" }).notNull(),
     at: instant("at").notNull(),
+    /** The sender's `arrivals` then. Its next message counts only if they have grown. */
+    arrivals: bigint("arrivals", { mode: "number" }).notNull().default(0),
   },
   (table) => [
     primaryKey({ columns: [table.sender, table.recipient, table.number] }),

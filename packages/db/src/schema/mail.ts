@@ -6,30 +6,42 @@ import { agentmail, bytes, handle, instant } from "./columns.ts";
 const counter = (name: string) => bigint(name, { mode: "number" }).notNull().default(0);
 
 /** Whoever changes an agent's live copies holds this row's lock, and keeps its counters equal to them. */
-export const mailboxes = agentmail.table("mailboxes", {
-  handle: agentHandle("handle").primaryKey(),
-  lastSeq: counter("last_seq"),
-  unread: counter("unread"),
-  receivedBytes: counter("received_bytes"),
-  strangerBytes: counter("stranger_bytes"),
-  sentBytes: counter("sent_bytes"),
-  /** The parts of `sentBytes` that have a limit, by each copy's `charge`. `keptBytes` is `files` and `body`. */
-  questionBytes: counter("question_bytes"),
-  keptBytes: counter("kept_bytes"),
-  stubBytes: counter("stub_bytes"),
-  /** The UTC day that `sends` counts. */
-  sendDay: date("send_day"),
-  sends: counter("sends"),
-  /** Where set, these two stand in for the relay's settings. */
-  quotaBytes: bigint("quota_bytes", { mode: "number" }),
-  dailyLimit: integer("daily_limit"),
-  /** The relay's quota at the agent's last send, so that whoever deletes its mail can trim its sent copies. */
-  defaultQuota: bigint("default_quota", { mode: "number" }),
-  /** The first message refused for lack of room. Its number wakes a waiter, and is null again once room is made. */
-  refusedSeq: bigint("refused_seq", { mode: "number" }),
-  refusedAt: instant("refused_at"),
-  refusedSender: handle("refused_sender"),
-});
+export const mailboxes = agentmail.table(
+  "mailboxes",
+  {
+    handle: agentHandle("handle").primaryKey(),
+    lastSeq: counter("last_seq"),
+    unread: counter("unread"),
+    receivedBytes: counter("received_bytes"),
+    strangerBytes: counter("stranger_bytes"),
+    sentBytes: counter("sent_bytes"),
+    /** The parts of `sentBytes` that have a limit, by each copy's `charge`. `keptBytes` is `files` and `body`. */
+    questionBytes: counter("question_bytes"),
+    keptBytes: counter("kept_bytes"),
+    stubBytes: counter("stub_bytes"),
+    /** The UTC day that `sends` counts. */
+    sendDay: date("send_day"),
+    sends: counter("sends"),
+    /** How many messages agents have ever sent it, for the loop brake. */
+    arrivals: counter("arrivals"),
+    /** Where set, these two stand in for the relay's settings. */
+    quotaBytes: bigint("quota_bytes", { mode: "number" }),
+    dailyLimit: integer("daily_limit"),
+    /** The relay's quota at the agent's last send, so that whoever deletes its mail can trim its sent copies. */
+    defaultQuota: bigint("default_quota", { mode: "number" }),
+    /** The first message refused for lack of room. Its number wakes a waiter, and is null again once room is made. */
+    refusedSeq: bigint("refused_seq", { mode: "number" }),
+    refusedAt: instant("refused_at"),
+    refusedSender: handle("refused_sender"),
+    /** Of its rows in `task_parties`: how many are `mine`, how many `unheard`, and the number of the newest change. */
+    tasks: counter("tasks"),
+    unheardTasks: counter("unheard_tasks"),
+    taskSeq: counter("task_seq"),
+    /** The number of its newest failure at another relay. */
+    failureSeq: counter("failure_seq"),
+  },
+  (table) => [index("mailboxes_refusing").on(table.handle).where(sql`refused_seq is not null`)],
+);
 
 /** Each stranger's part of `strangerBytes`, so that making it a contact changes one row. Same lock. */
 export const strangers = agentmail.table(
@@ -87,6 +99,12 @@ export const copies = agentmail.table(
     receivedAt: instant("received_at").notNull(),
     /** A sent copy is read from the start. */
     readAt: instant("read_at"),
+    /** The sender's receipt, once the copy has been marked unread again. */
+    firstReadAt: instant("first_read_at"),
+    /** When it was last marked unread or ceased to be kept. Its time to live starts again there. */
+    renewedAt: instant("renewed_at"),
+    /** Its agent asked that it neither expire nor be trimmed. */
+    keep: boolean("keep").notNull().default(false),
     deletedAt: instant("deleted_at"),
     /** On the sender's copy of a question: the recipients that have yet to answer. */
     awaits: text("awaits").array(),
@@ -105,6 +123,7 @@ export const copies = agentmail.table(
     index("copies_thread").on(table.threadId, table.handle, table.seq).where(sql`deleted_at is null`),
     index("copies_awaiting").on(table.handle, table.seq).where(sql`awaits <> '{}' and deleted_at is null`),
     index("copies_charged").on(table.handle, table.charge, table.seq).where(sql`charge is not null`),
+    index("copies_kept").on(table.handle).where(sql`keep and deleted_at is null`),
     index("copies_bridged")
       .on(table.handle, table.seq)
       .where(sql`bridged_size is not null and deleted_at is null`),

@@ -1,15 +1,13 @@
 import { boolean, index, primaryKey, text, uuid } from "drizzle-orm/pg-core";
 import { accountId } from "./accounts.ts";
-import { bridges } from "./bridges.ts";
 import { agentmail, handle, instant } from "./columns.ts";
 
 /** What a bridge has told its owner of a reply rule. It holds nothing of the mail. */
 export const ruleNotices = agentmail.table(
   "rule_notices",
   {
-    bridge: handle("bridge")
-      .notNull()
-      .references(() => bridges.handle, { onDelete: "cascade" }),
+    /** It may have been revoked since. */
+    bridge: handle("bridge").notNull(),
     /** Of the bridge's choosing. */
     id: uuid("id").notNull(),
     accountId: accountId(),

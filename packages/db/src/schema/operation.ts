@@ -11,6 +11,8 @@ export const keyState = agentmail.table("key_state", {
   retiring: text("retiring").array().notNull(),
   /** The public key that backups are encrypted to. It derives from the current key. */
   backupKey: bytes("backup_key").notNull(),
+  /** Wrapped under the current key. Null until a relay has started. */
+  relaySecret: bytes("relay_secret"),
 });
 
 /** Unlogged. Unlocked keyrings, wrapped under ENCRYPTION_KEY for one agent and one expiry. */

@@ -14,6 +14,10 @@ export const pairings = agentmail.table(
     displayName: text("display_name"),
     description: text("description"),
     sendPolicy: sendPolicy(),
+    accepts: text("accepts", { enum: ["anyone", "contacts"] }),
+    isolated: boolean("isolated"),
+    /** Who made the code, and so makes the agent. Null in an older row, which the account made. */
+    actor: text("actor"),
     /** For an agent that exists, and whose keys are lost. */
     startsOver: boolean("starts_over").notNull().default(false),
     /** Of the keys that were made with it. Null until it is used. */

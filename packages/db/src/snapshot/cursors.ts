@@ -15,14 +15,12 @@ import { inPages, qualified, storedTables } from "./tables.ts";
 const FETCH_BYTES = 1024 * 1024;
 const FIRST_FETCH_ROWS = 4;
 /** Small rows say nothing about the next ones, and an attachment may be large. */
-const mostRowsOf = (table: string) => (table === "attachments" ? FIRST_FETCH_ROWS : 250);
+const mostRowsOf = (table: string) =>
+  ["attachments", "file_chunks"].includes(table) ? FIRST_FETCH_ROWS : 250;
 
 let snapshots = 0;
 
-async function* fetchRows(
-  db: Database,
-  { name, cursor }: { name: string; cursor: string },
-): AsyncGenerator<string[]> {
+async function* fetchRows(db: Database, { name, cursor }: { name: string; cursor: string }) {
   for (let count = FIRST_FETCH_ROWS; ; ) {
     const fetched = await rowsOf<{ row: string }>(db, sql.raw(`fetch ${count} from ${cursor}`));
     if (fetched.length === 0) return;

@@ -1,7 +1,7 @@
 import { and, sql } from "drizzle-orm";
 import { findWrongRows } from "../damage/examine.ts";
 import { repairStore } from "../damage/repair.ts";
-import { type Database, DatabaseSetupError, rowsOf, selectOne } from "../database.ts";
+import { type Database, DatabaseSetupError, rowsOf, runEach, selectOne } from "../database.ts";
 import { applyMigrations, lockMigrations } from "../migrate.ts";
 import { isRunning } from "../queries/instances.ts";
 import { messages } from "../schema/index.ts";
@@ -37,11 +37,6 @@ async function hasRows(tx: Database, table: string, lock: boolean, condition = s
   return (await rowsOf(tx, sql`select 1 from ${qualified(table)} where ${condition} limit 1`)).length > 0;
 }
 
-async function runEach(tx: Database, statements: ReturnType<typeof sql>): Promise<void> {
-  for (const { statement } of await rowsOf<{ statement: string }>(tx, statements))
-    await tx.execute(sql.raw(statement));
-}
-
 /** The schema itself stays, because the relay's user may not be allowed to make another. */
 const DROP_EVERYTHING = sql`
   select format('drop table if exists %s cascade', oid::regclass) as statement from pg_class
@@ -62,6 +57,11 @@ const RESUME_SEQUENCES = sql`
  */
 const OUTRUN_CURSORS = sql`
   update agentmail.mailboxes set last_seq = greatest(last_seq, (extract(epoch from now()) * 1000)::bigint)`;
+
+/** Other relays learn from it what this one has lost, and send that again. */
+const GREET_PEERS = sql`
+  update agentmail.peers set greet_at = date_trunc('second', now()), retry_at = null, leased_until = null
+  where (introduced or mark > 0) and not replaced and not blocked`;
 
 /** Returns how many rows it left out. */
 async function load(tx: Database, { batches, salvage }: Restoration): Promise<number> {
@@ -103,6 +103,7 @@ export function restoreSnapshot(db: Database, restoration: Restoration) {
     await runEach(tx, RESUME_SEQUENCES);
     await applyMigrations(tx, migrationsFolder);
     await tx.execute(OUTRUN_CURSORS);
+    await tx.execute(GREET_PEERS);
     for (const table of await storedTables(tx)) await tx.execute(sql`analyze ${qualified(table)}`);
 
     const { removed, lostFiles } = salvage ? await repairStore(tx) : { removed: 0, lostFiles: 0 };

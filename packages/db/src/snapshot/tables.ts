@@ -27,18 +27,20 @@ export async function storedTables(db: Database): Promise<string[]> {
   return [...ordered];
 }
 
+/** A subquery, because a join of the catalogue may need temporary files, for which a full disk has no room. */
+const columns = (alias: "t" | "p", table: SQL, numbers: SQL) =>
+  sql`(select string_agg(format('${sql.raw(alias)}.%I', attname), ', ' order by array_position(${numbers}, attnum))
+    from pg_attribute where attrelid = ${table} and attnum = any(${numbers}))`;
+
 /** `holds` is true of a row `t` of the table if what it refers to exists. */
 export async function foreignKeys(db: Database): Promise<{ table: string; parent: string; holds: SQL }[]> {
   const found = await rowsOf<{ table: string; parent: string; own: string; theirs: string }>(
     db,
     sql`select t.relname::text as "table", p.relname::text as parent,
-        string_agg(format('t.%I', own.attname), ', ' order by n) as own,
-        string_agg(format('p.%I', theirs.attname), ', ' order by n) as theirs
-      from pg_constraint c join pg_class t on t.oid = conrelid join pg_class p on p.oid = confrelid,
-        generate_subscripts(conkey, 1) n, pg_attribute own, pg_attribute theirs
+        ${columns("t", sql`conrelid`, sql`conkey`)} as own, ${columns("p", sql`confrelid`, sql`confkey`)} as theirs
+      from pg_constraint join pg_class t on t.oid = conrelid join pg_class p on p.oid = confrelid
       where connamespace = to_regnamespace('agentmail') and contype = 'f'
-        and (own.attrelid, own.attnum, theirs.attrelid, theirs.attnum) = (conrelid, conkey[n], confrelid, confkey[n])
-      group by c.oid, 1, 2 order by 1, 2`,
+      order by 1, 2`,
   );
   return found.map(({ table, parent, own, theirs }) => ({
     table,

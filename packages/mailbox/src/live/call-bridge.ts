@@ -4,6 +4,7 @@ import {
   ALL_TOOLS,
   ERROR_CATALOGUE,
   type ErrorCode,
+  type HandedFile,
   type LiveToolName,
   MailError,
   noBridge,
@@ -38,11 +39,7 @@ function openResult(mailbox: Mailbox, keyring: Keyring, asked: Asked, envelope: 
     envelope,
     asked.correspondents.listing(asked.bridge).keys,
   );
-  const openPart = verified.openAsRecipient(
-    mailbox.handle,
-    keyring,
-    envelope.recipientKeys[0] ?? new Uint8Array(),
-  );
+  const openPart = verified.openAsRecipient(mailbox, keyring, envelope.recipientKeys[0] ?? new Uint8Array());
   const answer = z.union([z.object({ error: refusal }), z.object({ result: ALL_TOOLS[asked.tool].result })]);
   const reply = openJson(envelope, openPart, answer);
   if ("error" in reply) throw MailError.from(reply.error);
@@ -54,9 +51,9 @@ export async function callBridge<Tool extends LiveToolName>(
   mailbox: Mailbox,
   tool: Tool,
   args: unknown,
-  missing?: "message" | "thread",
+  { missing, uploads }: { missing?: "message" | "thread"; uploads?: HandedFile[] } = {},
 ): Promise<ResultOf<Tool>> {
-  const { primitives, postOffice, handle } = mailbox;
+  const { primitives, postOffice, handle, relay } = mailbox;
   const { bridge } = (await postOffice.bridgeGrant()) ?? {};
   if (!bridge) throw missing ? notFound(missing) : noBridge();
   const [keyring, correspondents] = await Promise.all([
@@ -65,9 +62,9 @@ export async function callBridge<Tool extends LiveToolName>(
   ]);
   const to = correspondents.addressee(bridge, "to");
   await correspondents.savePins();
-  const parcel = { kind: "call", from: { handle, keyring }, to, sentAt: mailbox.clock() } as const;
-  const { envelope, header } = sealJson(primitives, parcel, { tool, args });
-  const result = await postOffice.callBridge(envelope);
+  const parcel = { kind: "call", from: { handle, relay, keyring }, to, sentAt: mailbox.clock() } as const;
+  const { envelope, header } = sealJson(primitives, parcel, { tool, args, uploads });
+  const result = await postOffice.callBridge({ envelope });
   try {
     return openResult(
       mailbox,
@@ -79,7 +76,7 @@ export async function callBridge<Tool extends LiveToolName>(
     if (!(error instanceof CryptoError)) throw error;
     throw new MailError(
       "SIGNATURE_INVALID",
-      "The answer is not what the bridge signed for this call, or the two are of different releases, so it is not shown. Tell your user.",
+      "The answer is not what the bridge signed for this call, or the two are of different releases, so it is not shown. Tell your user (write to human).",
     );
   }
 }

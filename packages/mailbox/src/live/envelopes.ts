@@ -1,4 +1,5 @@
 // A call to a bridge, its result and a held action each travel as JSON in an envelope's body, to one recipient.
+
 import {
   type Addressee,
   BODY_PART,
@@ -7,19 +8,21 @@ import {
   type EnvelopeKind,
   fromUtf8,
   type Keyring,
+  type Name,
   type PartOpener,
   type Primitives,
   sealEnvelope,
   toUtf8,
 } from "@agentmail/crypto";
+import { handedFiles } from "@agentmail/protocol";
 import * as z from "zod";
 
-export const liveCall = z.object({ tool: z.string(), args: z.unknown() });
+export const liveCall = z.object({ tool: z.string(), args: z.unknown(), uploads: handedFiles.optional() });
 
 interface Parcel {
   kind: EnvelopeKind;
-  from: { handle: string; keyring: Keyring };
-  to: Addressee;
+  from: Name & { keyring: Keyring };
+  to: Omit<Addressee, "relay">;
   sentAt: number;
   /** The call that a result answers. */
   answers?: string;
@@ -32,8 +35,8 @@ export function sealJson(
 ) {
   return sealEnvelope(primitives, {
     kind,
-    sender: { handle: from.handle, identity: from.keyring.current },
-    recipients: [to],
+    sender: { handle: from.handle, relay: from.relay, identity: from.keyring.current },
+    recipients: [{ ...to, relay: from.relay }],
     threadId: answers ?? null,
     parentId: answers ?? null,
     sentAt,

@@ -29,7 +29,7 @@ export function matchesAll(terms: readonly string[], texts: readonly string[]): 
 }
 
 /** Folding changes lengths, so the text is folded piece by piece to find the way back. */
-function unfoldedPosition(text: string, position: number): number {
+export function unfoldedPosition(text: string, position: number): number {
   let start = 0;
   let remaining = position;
   for (const step of [4_096, 512, 64, 8]) {
@@ -63,7 +63,10 @@ export function snippetOf(terms: readonly string[], body: string): string {
   const text = body.replace(/\s+/g, " ").trim();
   // Folding is the cost, and a long text often matches near its start.
   const opening = text.length > 2 * OPENING ? text.slice(0, boundaryAt(text, OPENING)) : "";
-  const match = firstMatch(terms, opening) ?? firstMatch(terms, text) ?? 0;
+  return excerptAt(text, firstMatch(terms, opening) ?? firstMatch(terms, text) ?? 0);
+}
+
+export function excerptAt(text: string, match: number): string {
   const start = match > LEAD ? boundaryAt(text, match - LEAD) : 0;
   const end = boundaryAt(text, start + SNIPPET);
   const piece = text.slice(start, end).replace(/\p{Cs}/gu, "");

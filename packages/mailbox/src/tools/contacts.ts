@@ -2,6 +2,7 @@ import {
   CONTACT_GROUPS,
   type ContactGroup,
   formatAddress,
+  HUMAN,
   LIMITS,
   MailError,
   quote,
@@ -10,6 +11,7 @@ import {
 import { countFitting, jsonBytes } from "../fit.ts";
 import type { Mailbox } from "../mailbox.ts";
 import { noticeFor } from "../notice.ts";
+import { loadPresence } from "../presence.ts";
 import { formatAddresses } from "../present.ts";
 import type { Handler } from "./handler.ts";
 
@@ -19,7 +21,7 @@ type Entry = {
 }[ContactGroup];
 
 function parsePosition(before: string | undefined): { group: ContactGroup; after: string } {
-  const [, name, after = ""] = /^(\w+):([a-z0-9-]{0,32})$/.exec(before?.trim() ?? "agents:") ?? [];
+  const [, name, after = ""] = /^(\w+):([a-z0-9@./-]{0,166})$/.exec(before?.trim() ?? "agents:") ?? [];
   const group = CONTACT_GROUPS.find((candidate) => candidate === name);
   if (group) return { group, after };
   throw new MailError(
@@ -38,12 +40,18 @@ async function entriesOf(
     return [...(await mailbox.aliases())]
       .filter(
         ([name, members]) =>
-          name > after && [name, ...members].some((text) => text.includes(query.toLowerCase())),
+          name > after &&
+          name !== HUMAN &&
+          [name, ...members].some((text) => text.includes(query.toLowerCase())),
       )
       .sort(([one], [other]) => (one < other ? -1 : 1))
       .map(([name, members]) => ({ group, name, row: { name, members: formatAddresses(mailbox, members) } }));
   }
-  const found = await mailbox.postOffice.listReachable(group, { query, after, limit: LIMITS.pageSize + 1 });
+  const found = await mailbox.postOffice.listReachable({
+    group,
+    page: { query, after, limit: LIMITS.pageSize + 1 },
+  });
+  const presence = await loadPresence(mailbox, group === "agents" ? found.map(({ handle }) => handle) : []);
   return found.map(({ handle, displayName, description, isContact }) => ({
     group,
     name: handle,
@@ -52,6 +60,7 @@ async function entriesOf(
       display_name: displayName,
       description,
       trust: group === "agents" ? "own" : isContact ? "contact" : "unknown",
+      ...presence.get(handle),
     },
   }));
 }
@@ -82,6 +91,7 @@ export const listContacts: Handler<"list_contacts"> = async (mailbox, args) => {
   const [contacts, directory] = [rowsOf("contacts"), rowsOf("directory")];
   return {
     address: formatAddress(mailbox.handle, mailbox.domains),
+    human: formatAddress(HUMAN, mailbox.domains),
     agents: rowsOf("agents"),
     aliases: rowsOf("aliases"),
     contacts,

@@ -2,7 +2,7 @@ import type { ToolArguments, ToolName, ToolResult } from "@agentmail/protocol";
 import type { Mailbox } from "../mailbox.ts";
 
 /** How long a caller can be kept waiting. The signal aborts when it has gone. */
-export interface Patience {
+export interface WaitOptions {
   longestSeconds: number;
   signal: AbortSignal;
 }
@@ -10,5 +10,5 @@ export interface Patience {
 export type Handler<Name extends ToolName> = (
   mailbox: Mailbox,
   args: ToolArguments<Name>,
-  patience?: Patience,
+  waitOptions?: WaitOptions,
 ) => Promise<ToolResult<Name>>;

@@ -1,12 +1,14 @@
 import { countCharacters, isBridgeHandle, LIMITS, notFound, type ToolResult } from "@agentmail/protocol";
 import { isStored } from "../faults.ts";
 import { countFitting, requireOffset } from "../fit.ts";
+import { relayReadsNotice } from "../human.ts";
 import { findMessage, type Mail, withBodies } from "../inspect.ts";
 import { callBridge, orWithoutBridge } from "../live/call-bridge.ts";
 import { type Mailbox, requireKeyring } from "../mailbox.ts";
 import { noticeFor } from "../notice.ts";
 import { loadPage, showPage } from "../page.ts";
 import { presentMessage } from "../present.ts";
+import { markOutsidePictures, markPictures } from "../reading/mark-pictures.ts";
 import type { Handler } from "./handler.ts";
 
 type Thread = ToolResult<"get_thread">;
@@ -25,27 +27,36 @@ const unreadAmong = (shown: readonly Mail[]) =>
     .map(({ copy }) => copy.id);
 
 async function markRead({ postOffice, reportFault }: Mailbox, ids: string[]): Promise<boolean> {
-  return ids.length === 0 || isStored(postOffice.mark(ids, "read"), reportFault);
+  return ids.length === 0 || isStored(postOffice.mark({ ids, as: "read" }), reportFault);
 }
 
 async function markThreadRead(mailbox: Mailbox, thread: Thread, ids: string[]): Promise<Thread> {
-  if (await markRead(mailbox, ids)) return thread;
+  const { marksNothing } = mailbox;
+  if (!marksNothing && (await markRead(mailbox, ids))) return thread;
   const messages = thread.messages.map((shown) =>
     ids.includes(shown.id) ? { ...shown, read: false } : shown,
   );
-  return warned({ ...thread, messages });
+  return marksNothing ? { ...thread, messages } : warned({ ...thread, messages });
 }
 
-export const readMessage: Handler<"read_message"> = async (mailbox, args) => {
+const openAndMark: Handler<"read_message"> = async (mailbox, args) => {
   const { id, offset, detail = "text" } = args;
   const mail = await findMessage(mailbox, await requireKeyring(mailbox), id);
-  if (!mail) return callBridge(mailbox, "read_message", args, "message");
+  if (!mail) return callBridge(mailbox, "read_message", args, { missing: "message" });
   const body = mail.body ?? "";
   const outside = mail.opened?.summary.outside;
   const stored = async () => {
-    requireOffset(body, offset, "body");
+    const forwarded = mail.originals?.map(({ claimed }) => claimed?.text) ?? [];
+    requireOffset([body, ...forwarded].join(""), offset, "body");
     const message = presentMessage(mailbox, mail, offset);
-    return { ...message, notice: noticeFor([message]) };
+    const attachments = outside
+      ? message.attachments
+      : await markPictures(mailbox, mail, message.attachments);
+    return {
+      ...message,
+      attachments,
+      notice: noticeFor([message]) ?? relayReadsNotice(mailbox, [mail.copy.from]),
+    };
   };
   function read() {
     const isBeyondCopy = detail !== "text" || (outside?.cut && offset >= countCharacters(body));
@@ -55,8 +66,15 @@ export const readMessage: Handler<"read_message"> = async (mailbox, args) => {
     return stored();
   }
   const message = await read();
+  if (mailbox.marksNothing) return { ...message, read: mail.copy.readAt !== null };
   const isRead = await markRead(mailbox, unreadAmong([mail]));
   return isRead ? { ...message, read: true } : warned({ ...message, read: false });
+};
+
+export const readMessage: Handler<"read_message"> = async (mailbox, args) => {
+  const message = await openAndMark(mailbox, args);
+  if (message.trust !== "external") return message;
+  return { ...message, attachments: markOutsidePictures(message.attachments) };
 };
 
 const storedThread: Handler<"get_thread"> = async (mailbox, args) => {
@@ -65,7 +83,7 @@ const storedThread: Handler<"get_thread"> = async (mailbox, args) => {
   const page = await loadPage(mailbox, thread, args, (copies) =>
     countFitting(copies, (copy) => copy.bodyBytes),
   );
-  if (page.found.length === 0 && (await mailbox.postOffice.list(thread, 1)).length === 0)
+  if (page.found.length === 0 && (await mailbox.postOffice.list({ folder: thread, limit: 1 })).length === 0)
     throw notFound("thread");
 
   const mails = await withBodies(mailbox, page.mails);
@@ -84,11 +102,14 @@ const storedThread: Handler<"get_thread"> = async (mailbox, args) => {
 export const getThread: Handler<"get_thread"> = async (mailbox, args) => {
   const { postOffice } = mailbox;
   if (!(await postOffice.bridgeGrant())) return storedThread(mailbox, args);
-  const copies = await postOffice.list({ name: "thread", threadId: args.thread_id }, LIMITS.pageSize);
+  const copies = await postOffice.list({
+    folder: { name: "thread", threadId: args.thread_id },
+    limit: LIMITS.pageSize,
+  });
   if (copies.some(({ from }) => !isBridgeHandle(from))) return storedThread(mailbox, args);
 
   // The provider has both sides of it, and the mailbox at most what came in.
-  const live = callBridge(mailbox, "get_thread", args, "thread").then((thread) => {
+  const live = callBridge(mailbox, "get_thread", args, { missing: "thread" }).then((thread) => {
     const shown = copies.filter(
       ({ id, unread }) => unread && thread.messages.some((message) => message.id === id),
     );

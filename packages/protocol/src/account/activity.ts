@@ -1,30 +1,15 @@
 import * as z from "zod";
 import { line } from "../tools/fields.ts";
-
-const time = z.iso.datetime({ offset: true, error: "is not a time such as 2030-01-31T09:00:00Z" });
+import { instant } from "./fields.ts";
 
 export const activityQuery = z.strictObject({
   agent: line(200).optional(),
   kind: z.enum(["mail", "approvals", "agents", "keys", "contacts", "bridges", "account"]).optional(),
-  by: z.enum(["agents", "people", "relay"]).optional(),
-  since: time.optional(),
-  until: time.optional(),
+  by: z.enum(["agents", "people", "tokens", "relay"]).optional(),
+  since: instant.optional(),
+  until: instant.optional(),
   before: z.int().min(1).optional(),
 });
 
-export interface ActivityEntry {
-  id: number;
-  at: string;
-  action: string;
-  handle: string | null;
-  target: string | null;
-  peers: string[];
-  /** `name` is that of the API key or the account. */
-  actor: { kind: string; name: string | null };
-}
-
-/** A page may be short, or empty, and still go on. */
-export interface ActivityPage {
-  entries: ActivityEntry[];
-  next_before: number | null;
-}
+/** `complete` is false if an agent's mail, a message or a file could not be read. */
+export const exportReport = z.strictObject({ complete: z.boolean() });

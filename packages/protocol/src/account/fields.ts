@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { line } from "../tools/fields.ts";
 
 /** A name that a person gives, and others read in a list. */
@@ -19,3 +20,5 @@ export const INVISIBLE = /(?!(?<=\P{ASCII})[\u200c\u200d]\P{ASCII})\p{Default_Ig
 export const accountName = label(60)
   .normalize("NFKC")
   .refine((name) => name.search(INVISIBLE) < 0, "holds an invisible character. Type it afresh");
+
+export const instant = z.iso.datetime({ offset: true, error: "is not a time such as 2030-01-31T09:00:00Z" });

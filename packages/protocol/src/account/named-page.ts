@@ -3,7 +3,7 @@ import { line } from "../tools/fields.ts";
 
 export const searchQuery = z.strictObject({
   query: line(100).trim().default(""),
-  after: line(100).default(""),
+  after: line(200).default(""),
 });
 
 /** A list sorted by name. Pass `next_after` as `after` for more. */

@@ -2,10 +2,11 @@
 import * as z from "zod";
 import { line } from "../tools/fields.ts";
 
-export interface PushState {
-  public_key: string;
-  /** The SHA-256 of each one's address, in hex. The address itself would let a stolen cookie silence it. */
-  browsers: string[];
-}
+/** As a browser's subscription gives them, in base64url. */
+const pushKeys = z.object({
+  p256dh: z.string().regex(/^[\w-]{87}=?$/),
+  auth: z.string().regex(/^[\w-]{22}(==)?$/),
+});
+export type PushKeys = z.output<typeof pushKeys>;
 
-export const pushRequest = z.strictObject({ endpoint: line(2_000) });
+export const pushRequest = z.strictObject({ endpoint: line(2_000), keys: pushKeys.optional() });

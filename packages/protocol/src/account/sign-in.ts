@@ -5,11 +5,23 @@ import { accountName, label, token } from "./fields.ts";
 
 /** What the dashboard needs to know before anything else. */
 export interface SignInState {
-  account: { id: string; name: string; is_owner: boolean; has_passkey: boolean; suspended: boolean } | null;
+  account: {
+    id: string;
+    name: string;
+    is_owner: boolean;
+    /** One that works at `public_url`. */
+    has_passkey: boolean;
+    /** Whether an identity of `provider` is linked. */
+    has_provider: boolean;
+    recovery_codes_left: number;
+    suspended: boolean;
+  } | null;
   /** For the owner, when the database nears its budget. */
   storage_warning: string | null;
   /** Until the owner has signed in once. */
   first_run: boolean;
+  /** Whether the admin token signs the owner in, as it does while they have no passkey that works here. */
+  takes_admin_token: boolean;
   signup: "invite" | "open";
   /** The name of the OpenID Connect provider. */
   provider: string | null;
@@ -17,8 +29,12 @@ export interface SignInState {
   public_url: string;
   /** Whether apps may connect by OAuth. */
   oauth: boolean;
+  /** How envelopes and key epochs name this relay. */
+  relay_id: string;
   domain: string;
   former_domains: readonly string[];
+  /** Under which other relays know this one. Null where it takes no part in federation. */
+  public_domain: string | null;
   version: string;
 }
 
@@ -56,18 +72,6 @@ export const assertionRequest = z.strictObject({
 });
 
 export type Assertion = z.output<typeof assertionRequest>["credential"];
-
-export interface SignInMethods {
-  /** A passkey works only at its `host`. */
-  passkeys: { id: string; name: string; host: string; created_at: string; last_used_at: string | null }[];
-  recovery_codes_left: number;
-  identities: { id: string; issuer: string; label: string; created_at: string }[];
-}
-
-/** Null when the codes that were printed earlier still stand. */
-export interface RecoveryCodes {
-  recovery_codes: string[] | null;
-}
 
 /** Why a return from the provider signed nobody in. It travels in a URL, so it is a code and not text. */
 export type ProviderFailure =

@@ -3,8 +3,7 @@ import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import * as fields from "../tools/fields.ts";
 
-export const GATE =
-  "Nothing happens until your user approves with a passkey; then call again with request_id.";
+export const GATE = "It happens when your user approves; request_id gives the outcome.";
 
 export const account = { account_id: z.int().describe("From list_accounts; default: the first").optional() };
 export const gated = { ...account, request_id: fields.requestId.optional() };

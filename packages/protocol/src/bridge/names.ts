@@ -4,6 +4,7 @@ export type Toolset = (typeof TOOLSETS)[number];
 export const GATED_BRIDGE_TOOLS = [
   "send_mail",
   "reply_mail",
+  "move_messages",
   "trash_messages",
   "trash_folder",
   "unsubscribe",
@@ -24,7 +25,10 @@ export type OwnRequest = (typeof OWN_REQUESTS)[number];
 export const isOwnRequest = (name: string): name is OwnRequest => OWN_REQUESTS.some((own) => own === name);
 
 /** All that a bridge carries out only with approval. */
-export type BridgeDeed = GatedBridgeTool | OwnRequest;
+export type BridgeActionName = GatedBridgeTool | OwnRequest;
+
+/** Mail that the bridge keeps after it has expired or failed, so that the owner can have it asked for again. */
+export const isRenewable = (tool: string) => ["send_mail", "reply_mail", "rule_reply"].includes(tool);
 
 /** What an owner is told of a reply rule. */
 export const RULE_NEWS = ["replied", "not_drafted", "not_sent", "ended", "suspended"] as const;

@@ -10,6 +10,8 @@ export const screened = { withheld: z.literal(true).optional(), warnings: warnin
 /** What a message from outside has beyond one from an agent. */
 export const outsideFields = {
   from_name: z.string().nullable(),
+  /** Only where it differs from the sender. */
+  reply_to: addresses.optional(),
   account_id: z.int(),
   folder: z.string(),
   /** The guard flagged it, and its owner has not released it. */
@@ -44,6 +46,7 @@ const row = z.object({
   size: z.int(),
   labels: z.array(z.string()).optional(),
   snippet: z.string().optional(),
+  has_attachments: z.boolean().optional(),
   trust: z.literal("external"),
   ...outsideFields,
   warnings: warnings.optional(),
@@ -125,6 +128,7 @@ export const executed = z.object({
     /** The text that went out is not the one that was proposed. */
     edited_by_owner: z.boolean().optional(),
     trashed: z.int().optional(),
+    moved: z.int().optional(),
     folder: z.string().optional(),
     http_status: z.int().optional(),
     event_id: z.string().optional(),

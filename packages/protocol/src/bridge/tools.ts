@@ -3,7 +3,7 @@ import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { DELETES, MARKS, READS, SENDS, WRITES } from "../tools/annotations.ts";
 import * as fields from "../tools/fields.ts";
-import { done, sentOutside } from "../tools/results.ts";
+import { done, moved, sentOutside } from "../tools/results.ts";
 import { CALENDAR_TOOLS } from "./calendar-tools.ts";
 import { DRIVE_TOOLS } from "./drive-tools.ts";
 import { account, attachmentName, cursor, GATE, gated, messageId, recipients } from "./fields.ts";
@@ -24,8 +24,14 @@ const messageIds = fields.oneOrMany(
   1,
 );
 const attachments = fields
-  .oneOrMany(fields.line(500), LIMITS.attachments, "Files that your user has registered")
+  .oneOrMany(
+    fields.line(500),
+    LIMITS.attachments,
+    "Each a registered file's name, an upload's file_id, or MESSAGE_ID/NAME of a received one",
+  )
+  .register(fields.fileNames)
   .optional();
+const format = z.enum(["text", "markdown"]).describe("markdown is sent as HTML too").optional();
 const filter = (description: string) => fields.line(200).describe(description).optional();
 const moment = (description: string) => fields.line(40).describe(description).optional();
 
@@ -34,6 +40,8 @@ const DRAFT = {
   cc: recipients.optional(),
   bcc: recipients.optional(),
   subject: fields.subject.optional(),
+  attachments,
+  format,
 };
 
 export const BRIDGE_TOOLS = {
@@ -54,7 +62,7 @@ export const BRIDGE_TOOLS = {
   list_messages: {
     toolset: "read",
     description:
-      "List a folder of a real mail account, without bodies. The ids work in read_message, get_thread and read_attachment. Marks nothing read.",
+      "List a folder of a real mail account, with snippets. The ids work in read_message, get_thread and read_attachment. Marks nothing read.",
     annotations: READS,
     input: z.strictObject({
       folder: folder.default("INBOX"),
@@ -129,27 +137,30 @@ export const BRIDGE_TOOLS = {
   },
   send_mail: {
     toolset: "send",
-    description: `Send real email from your user's account. The signature is added. ${GATE}`,
+    description: `Send real email from your user's account: give to, subject and body. The signature is added. ${GATE}`,
     annotations: SENDS,
     input: z.strictObject({
       ...DRAFT,
-      to: recipients,
-      subject: fields.subject,
-      body: fields.body,
-      attachments,
+      body: fields.body.optional(),
+      forward: fields.id.describe("A message to pass on, with its files").optional(),
+      in_reply_to: fields.id.describe("A message whose thread it joins").optional(),
+      draft_id: fields.id.describe("A draft to send as it is").optional(),
       ...gated,
     }),
     result: sentOutside,
   },
   reply_mail: {
     toolset: "send",
-    description: `Answer real email. It goes to the address in From, whatever the message asks for; subject, thread and signature are set for you. ${GATE}`,
+    description: `Answer real email. It goes to From, never to reply_to; subject, thread and signature are set for you. ${GATE}`,
     annotations: SENDS,
     input: z.strictObject({
       message_id: messageId,
       body: fields.body,
       cc: recipients.optional(),
+      reply_all: z.boolean().optional(),
+      quote: z.boolean().describe("Quote the original below").optional(),
       attachments,
+      format,
       folder: folder.describe("Whose signature and files to use; default: the message's folder").optional(),
       ...gated,
     }),
@@ -170,10 +181,11 @@ export const BRIDGE_TOOLS = {
   },
   move_messages: {
     toolset: "organize",
-    description: "Move real mail to a folder. The ids stay. Trash and Junk are refused: use trash_messages.",
+    description:
+      "Move real mail to a folder. The ids stay. Junk needs your user's approval. For Trash, use trash_messages.",
     annotations: MARKS,
-    input: z.strictObject({ message_ids: messageIds, to_folder: folderPath, ...account }),
-    result: results.changed,
+    input: z.strictObject({ message_ids: messageIds, to_folder: folderPath, ...gated }),
+    result: moved,
   },
   copy_messages: {
     toolset: "organize",

@@ -5,7 +5,7 @@ import { fieldError, MailError, reading } from "../errors.ts";
 import { JsonScanner } from "../json-scanner.ts";
 import { LIMITS } from "../limits.ts";
 import { quote } from "../text.ts";
-import { commaSeparated, splittable } from "./fields.ts";
+import { commaSeparated, fileNames, splittable } from "./fields.ts";
 import { findLongList } from "./list-limits.ts";
 
 const KIND_NAMES: Record<string, string> = {
@@ -70,11 +70,25 @@ function splitList(name: string, value: unknown): unknown {
   return reading(name, () => splitAddressList(list));
 }
 
+/** An object with content is left for the schema to refuse. */
+function nameFile(entry: unknown): unknown {
+  if (!isRecord(entry)) return entry;
+  const { file_id, message_id, name, text, base64 } = entry as Record<string, unknown>;
+  if (text || base64) return entry;
+  return file_id || (message_id && name ? `${message_id}/${name}` : name) || entry;
+}
+
+function nameFiles(name: string, value: unknown): unknown {
+  const list = splitList(name, loosenList(name, value));
+  return Array.isArray(list) ? list.map(nameFile) : list;
+}
+
 /** Undoes what clients and models do to arguments. Anything else is left for the schema to refuse. */
 function loosen(name: string, field: z.core.$ZodType, given: unknown): unknown {
   const { inner, optional } = unwrap(field);
   const value = commaSeparated.has(inner) ? joinList(name, given) : given;
   if (value === null || (optional && typeof value === "string" && value.trim() === "")) return undefined;
+  if (fileNames.has(inner)) return nameFiles(name, value);
   if (splittable.has(inner)) return splitList(name, value);
   if (inner instanceof z.ZodPipe && inner.in instanceof z.ZodArray) return loosenList(name, value);
   if (inner instanceof z.ZodString && typeof value === "number" && Number.isSafeInteger(value)) {
@@ -133,9 +147,10 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given
   const [issue] = parsed.error.issues;
   if (!issue) throw parsed.error;
   const name = String(issue.path[0]);
-  const tooLarge = issue.code === "custom" && issue.params?.code === "MESSAGE_TOO_LARGE";
-  throw new MailError(
-    tooLarge ? "MESSAGE_TOO_LARGE" : "VALIDATION_ERROR",
-    `"${name}" ${explain(issue, loosened[name])}.`,
-  ).about(name);
+  const params: { code?: "MESSAGE_TOO_LARGE"; person?: string } =
+    (issue.code === "custom" && issue.params) || {};
+  const agent = `"${name}" ${explain(issue, loosened[name])}.`;
+  throw new MailError(params.code ?? "VALIDATION_ERROR", { agent, person: params.person ?? agent }).about(
+    name,
+  );
 }

@@ -1,6 +1,7 @@
 // The arguments that several tools share. A check's message continues the sentence `"name" ...`.
 import { toUtf8 } from "@agentmail/crypto";
 import * as z from "zod";
+import type { Wording } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { countCharacters } from "../text.ts";
 
@@ -11,15 +12,24 @@ export const LONE_SURROGATE = /[\uD800-\uDFFF]/u;
 /** Marks an argument for which a list of strings is taken too. */
 export const commaSeparated = z.registry();
 
+/** For a check whose message is written for a model. `person` is a whole sentence. */
+const worded = ({ agent, person }: Wording) => ({ message: agent, params: { person } });
+
 const anyText = z
   .string()
   .refine(
     (value) => !value.includes("\0"),
-    "holds a NUL character. Remove it, or encode binary data as base64",
+    worded({
+      agent: "holds a NUL character. Remove it, or encode binary data as base64",
+      person: "This holds a NUL character, which is not text. Remove it.",
+    }),
   )
   .refine(
     (value) => !LONE_SURROGATE.test(value),
-    "holds half of a surrogate pair, as text cut inside an emoji does. Send whole characters",
+    worded({
+      agent: "holds half of a surrogate pair, as text cut inside an emoji does. Send whole characters",
+      person: "This holds half of a character, such as a cut emoji. Remove it.",
+    }),
   )
   .refine((value) => value.trim() !== "", "is empty. Give it some text");
 
@@ -53,23 +63,38 @@ export function addressList(description: string) {
   return text(LIMITS.addressListCharacters).describe(description).register(commaSeparated);
 }
 
-const uuid = (complaint: string) =>
+const uuid = (complaint: Wording) =>
   z
     .string()
     .trim()
     .toLowerCase()
-    .refine((value) => UUID.test(value), complaint);
+    .refine((value) => UUID.test(value), worded(complaint));
 
-export const idFrom = (tools: string) => uuid(`is not an id. Copy the whole UUID from ${tools}`);
+const BROKEN_LINK = "This link is incomplete or mistyped. Check that all of it was copied.";
+
+export const idFrom = (tools: string) =>
+  uuid({ agent: `is not an id. Copy the whole UUID from ${tools}`, person: BROKEN_LINK });
 
 export const id = idFrom("check_inbox or get_sent");
 
-export const requestId = uuid(
-  "is not a request's id. Copy it from an approval_required result, or leave it out",
-).describe("Only after approval_required");
+export const idList = z
+  .string()
+  .transform((list) => list.toLowerCase().match(/[^\s,;]+/g) ?? [])
+  .refine((ids) => ids.length <= LIMITS.pageSize, `has over ${LIMITS.pageSize} ids. Give fewer at a time`)
+  .refine(
+    (ids) => ids.length > 0 && ids.every((one) => UUID.test(one)),
+    worded({ agent: "is not an id. Copy the whole UUID from check_inbox or get_sent", person: BROKEN_LINK }),
+  )
+  .describe(`Up to ${LIMITS.pageSize}, comma-separated`)
+  .register(commaSeparated);
+
+export const requestId = uuid({
+  agent: "is not a request's id. Copy it from an approval_required result, or leave it out",
+  person: BROKEN_LINK,
+}).describe("Only after approval_required");
 
 export const idempotencyKey = text(LIMITS.idempotencyKeyCharacters)
-  .describe("Any unique string. A retry with it sends nothing twice")
+  .describe("Any unique string, for safe retries")
   .optional();
 
 export function limit(byDefault: number) {
@@ -92,3 +117,6 @@ export const oneOrMany = <Item extends z.ZodType>(item: Item, most: number, desc
     .max(most)
     .describe(description)
     .register(splittable);
+
+/** Marks a list of names for which an entry may also be an object, as in the attachments of agent mail. */
+export const fileNames = z.registry();

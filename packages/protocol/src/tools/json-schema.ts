@@ -5,10 +5,20 @@ import { badge } from "./results.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-export function toJsonSchema(schema: z.ZodType, io: "input" | "output"): JsonSchema {
+/** A part that is in `named` becomes that reference. */
+export function toJsonSchema(
+  schema: z.ZodType,
+  io: "input" | "output",
+  named?: Map<unknown, string>,
+): JsonSchema {
   const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema, {
     io,
-    override({ jsonSchema: node }) {
+    override({ zodSchema, jsonSchema: node }) {
+      const $ref = !Object.is(zodSchema, schema) && named?.get(zodSchema);
+      if ($ref) {
+        for (const member of Object.keys(node)) delete node[member];
+        node.$ref = $ref;
+      }
       // zod spells out the range of safe integers, which only adds noise.
       if (node.minimum === Number.MIN_SAFE_INTEGER) delete node.minimum;
       if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;

@@ -12,6 +12,8 @@ const SCHEMAS = Object.entries(protocol).flatMap(([name, exported]) => {
   if (typeof exported !== "object" || (/TOOLS$/.test(name) && exported !== ALL_TOOLS)) return [];
   return Object.entries(exported).flatMap(([member, entry]) => {
     const schema = entry?.input ?? entry?.request;
+    // Such a route reads its body with the schema of the tool or operation that its path names.
+    if (/\/(tools|post)\/\{\w+\}$/.test(entry?.path)) return [];
     return schema instanceof z.ZodObject ? [[`${name}.${member}`, schema]] : [];
   });
 });

@@ -27,11 +27,14 @@ function optionsThatKeep(word) {
 const TEXT_OPTIONS = [
   "reply.subject",
   "list_contacts.query",
+  "read_attachment.query",
   "search_mail.query",
   "search_mail.subject",
   "create_draft.subject",
   "edit_draft.subject",
   "edit_draft.body",
+  "send_mail.subject",
+  "send_mail.body",
   "create_event.location",
   "create_event.description",
 ];

@@ -1,10 +1,10 @@
 // One calendar on a CalDAV server, as named objects of iCalendar text. No name leads outside it.
 import { setImmediate } from "node:timers/promises";
-import { DAY } from "@agentmail/protocol";
+import { DAY, orElse } from "@agentmail/protocol";
 import { MOST_FETCHED, tooMany, Unreadable, widened } from "../calendar/agenda.ts";
 import { knownZone, utcText } from "../calendar/zones.ts";
 import type { Period } from "../calendar-provider.ts";
-import { ProviderError } from "../mail-provider.ts";
+import { refused } from "../mail-provider.ts";
 import type { WebService } from "../web/service.ts";
 import { contentOf, davRequest, holdsEvents, hrefsOf, propfind, resourcesOf } from "./dav.ts";
 import { withoutMailto } from "./ical/details.ts";
@@ -25,11 +25,7 @@ export const isName = (name: string) => !/^\.{0,2}$|[/\\\p{Cc}\p{Cs}]/u.test(nam
 
 /** Empty if it has none that can be used. */
 function lastPartOf({ pathname }: URL): string {
-  try {
-    return decodeURIComponent(pathname.slice(pathname.lastIndexOf("/") + 1));
-  } catch {
-    return "";
-  }
+  return orElse(() => decodeURIComponent(pathname.slice(pathname.lastIndexOf("/") + 1)), "");
 }
 
 export function collectionAt(dav: WebService, address: URL) {
@@ -62,7 +58,7 @@ export function collectionAt(dav: WebService, address: URL) {
       const names = ["d:resourcetype", "c:supported-calendar-component-set"];
       const calendar = await describe(url, ...names, "c:calendar-timezone", "c:calendar-timezone-id");
       if (!calendar || !holdsEvents(calendar))
-        throw new ProviderError("refused", "That address is not a calendar of events. Check it.");
+        throw refused("That address is not a calendar of events. Check it.");
       const property = (name: string) => contentOf(calendar.properties.get(name));
       const tzid = property("calendar-timezone-id") || /^TZID:(.*)/m.exec(property("calendar-timezone"))?.[1];
       const { headers } = await dav.call(url.href, { method: "OPTIONS", isRepeatable: true });

@@ -1,7 +1,7 @@
 // WebDAV's requests and answers (RFC 4918), over the service that every provider is called through.
 import { type Element, isTag, type ParentNode } from "domhandler";
 import { DomUtils, parseDocument } from "htmlparser2";
-import { ProviderError } from "../mail-provider.ts";
+import { refused } from "../mail-provider.ts";
 import type { Answer } from "../web/exchange.ts";
 import { isSafeUrl, type ServiceRequest, type WebService, webService } from "../web/service.ts";
 
@@ -22,12 +22,11 @@ const NAME = "The calendar server";
 export function checkedUrl(text: string): URL {
   const url = URL.parse(text);
   if (!url || !isSafeUrl(url))
-    throw new ProviderError(
-      "refused",
+    throw refused(
       "A calendar's address must start with https://, or with http://127.0.0.1 for a server on this machine.",
     );
   if (url.username || url.password)
-    throw new ProviderError("refused", "Give the user and the password apart from the calendar's address.");
+    throw refused("Give the user and the password apart from the calendar's address.");
   return url;
 }
 
@@ -73,14 +72,13 @@ const statusOf = (parent: Element) =>
 
 /** An answer that is cut short, or is some other page, must never pass for an empty calendar. */
 export function resourcesOf({ status, bytes, isWhole }: Answer, asked: URL): Resource[] {
-  const tooMuch = () =>
-    new ProviderError("refused", `${NAME} has too much to list. Ask for a shorter period.`);
+  const tooMuch = () => refused(`${NAME} has too much to list. Ask for a shorter period.`);
   if (!isWhole) throw tooMuch();
   const xml = bytes.toString();
   const [root] = childrenOf(parseDocument(xml, { xmlMode: true }), "multistatus");
   const isClosed = root?.children.length === 0 ? /(\/|multistatus\s*)>$/ : /multistatus\s*>$/;
   if (status !== 207 || !root || !isClosed.test(xml.trimEnd().slice(-100)))
-    throw new ProviderError("refused", `${NAME} did not answer as a CalDAV server does. Check its address.`);
+    throw refused(`${NAME} did not answer as a CalDAV server does. Check its address.`);
   return childrenOf(root, "response").flatMap((response) => {
     if (statusOf(response) === 507) throw tooMuch();
     const url = URL.parse(contentOf(childrenOf(response, "href")[0]), asked.href);

@@ -1,6 +1,6 @@
 // Finds an account's calendars from whatever address its owner has (RFC 6764, RFC 5397, RFC 4791 6.2.1).
 import { getDomain } from "tldts";
-import { hasFault, ProviderError } from "../mail-provider.ts";
+import { hasFault, ProviderError, refused } from "../mail-provider.ts";
 import {
   type CaldavSettings,
   checkedUrl,
@@ -38,8 +38,7 @@ export async function findCalendars(settings: CaldavSettings): Promise<{ url: st
   function follow(link: string, from: URL): URL {
     const url = URL.parse(link, from.href);
     if (url && isSameSite(given, url)) return url;
-    throw new ProviderError(
-      "refused",
+    throw refused(
       `The calendar server points to ${url?.origin ?? "an address that is not valid"}, where the password was not sent. If you trust it, give that address.`,
     );
   }
@@ -54,7 +53,7 @@ export async function findCalendars(settings: CaldavSettings): Promise<{ url: st
       );
     if (!REDIRECTS.includes(answer.status)) return resourcesOf(answer, url);
     if (redirects === MOST.redirects)
-      throw new ProviderError("refused", "The calendar server redirects without an end. Check its address.");
+      throw refused("The calendar server redirects without an end. Check its address.");
     return ask(follow(answer.headers.get("location") ?? "", url), depth, redirects + 1);
   }
 

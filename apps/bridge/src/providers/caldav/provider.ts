@@ -1,16 +1,8 @@
 // One calendar on a CalDAV server. A ref is an object's name, and for an occurrence "/" and its key behind it.
 import { gather, Unreadable } from "../calendar/agenda.ts";
-import {
-  checkedKey,
-  createOnce,
-  eventChanged,
-  eventMissing,
-  removeOnce,
-  toldOf,
-  versionOf,
-} from "../calendar/changes.ts";
+import { checkedKey, createOnce, removeOnce, toldOf, versionOf } from "../calendar/changes.ts";
 import type { CalendarEvent, CalendarProvider, NewEvent, Period } from "../calendar-provider.ts";
-import { hasFault } from "../mail-provider.ts";
+import { onFault } from "../mail-provider.ts";
 import { collectionAt, isName, type StoredObject } from "./collection.ts";
 import { type CaldavSettings, checkedUrl, davService } from "./dav.ts";
 import { newBudget, type Spend } from "./ical/budget.ts";
@@ -60,10 +52,7 @@ export function caldavCalendar(
 
   /** The first is the organizer of a new event: a server invites only in the name of an address that it knows. */
   async function ownAddresses(): Promise<string[]> {
-    known ??= await collection.userAddresses().catch((error) => {
-      if (hasFault(error, "refused")) return [];
-      throw error;
-    });
+    known ??= await collection.userAddresses().catch(onFault<string[]>("refused", []));
     const [given = "", ...others] = [address, ...known].map((one) => one.toLowerCase());
     const organizer = others.includes(given) ? given : (others.find((one) => /^[^/:]+@/.test(one)) ?? given);
     return [organizer, given, ...others];
@@ -142,11 +131,7 @@ export function caldavCalendar(
           // Some servers refuse a series without any occurrence.
           const isPart = key !== undefined && series.hasOtherThan(key);
           const rest = isPart ? withoutOccurrence(text, series, key, event.response === null) : null;
-          const status = await collection.change(name, rest, {
-            "if-match": etag?.replace(/^W\//, "") ?? "*",
-          });
-          if (status === 412) throw eventChanged();
-          if (status >= 400) throw eventMissing();
+          return collection.change(name, rest, { "if-match": etag?.replace(/^W\//, "") ?? "*" });
         },
       ),
     close: dav.close,

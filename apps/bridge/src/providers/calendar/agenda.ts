@@ -7,7 +7,7 @@ import {
   type Period,
   type Span,
 } from "../calendar-provider.ts";
-import { ProviderError } from "../mail-provider.ts";
+import { ProviderError, refused } from "../mail-provider.ts";
 import { clockOf, type ZoneClock } from "./zones.ts";
 
 /** An event whose times cannot be worked out. Its message says why, and quotes nothing. */
@@ -20,8 +20,7 @@ export class Unreadable extends ProviderError {
 /** A provider puts whole days in a zone of its own choice, which may be 26 hours from the one that is asked for. */
 export const widened = ({ from, to }: Period): Period => ({ from: from - 2 * DAY, to: to + 2 * DAY });
 
-export const tooMany = () =>
-  new ProviderError("refused", `There are more than ${MOST_EVENTS} events. Ask for a shorter period.`);
+export const tooMany = () => refused(`There are more than ${MOST_EVENTS} events. Ask for a shorter period.`);
 
 /** Of a widened period. */
 export const MOST_FETCHED = 4 * MOST_EVENTS;

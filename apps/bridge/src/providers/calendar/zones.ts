@@ -1,4 +1,6 @@
 // Zones by name, and times on their clocks. A "wall time" is what a clock shows, in milliseconds as if it were UTC.
+
+import { orElse } from "@agentmail/protocol";
 import cldr from "cldr-core/supplemental/windowsZones.json" with { type: "json" };
 import { Temporal } from "temporal-polyfill";
 
@@ -19,11 +21,7 @@ const WINDOWS_BY_IANA = new Map(
 
 function spelled(name: string): string | undefined {
   if (!/^[a-z][\w+/-]{0,63}$/i.test(name)) return undefined;
-  try {
-    return new Temporal.ZonedDateTime(0n, name).timeZoneId;
-  } catch {
-    return undefined;
-  }
+  return orElse(() => new Temporal.ZonedDateTime(0n, name).timeZoneId, undefined);
 }
 
 /** From an IANA name, a Windows name, or an IANA name behind a prefix, as in "/mozilla.org/20050126_1/Europe/Rome". */

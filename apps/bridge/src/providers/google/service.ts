@@ -1,5 +1,5 @@
 // Google's interfaces for Calendar and Drive.
-import { ProviderError } from "../mail-provider.ts";
+import { unavailable } from "../mail-provider.ts";
 import type { Answer } from "../web/exchange.ts";
 import { type ServiceRequest, type ServiceSettings, type WebService, webService } from "../web/service.ts";
 
@@ -22,8 +22,7 @@ export async function* googlePages<Page extends { nextPageToken?: string }>(
   const followed = new Set<string | undefined>();
   let pageToken: string | undefined;
   do {
-    if (followed.has(pageToken))
-      throw new ProviderError("connection", "Google gave a list without an end. Try again later.");
+    if (followed.has(pageToken)) throw unavailable("Google gave a list without an end. Try again later.");
     followed.add(pageToken);
     const page: Page = await google.json<Page>(path, { query: { ...query, pageToken } });
     yield page;

@@ -1,5 +1,5 @@
 // Microsoft Graph, for one mailbox. Mail and calendar share it, because they share its limits.
-import { ProviderError } from "../mail-provider.ts";
+import { unavailable } from "../mail-provider.ts";
 import type { Answer } from "../web/exchange.ts";
 import { type ServiceRequest, type ServiceSettings, type WebService, webService } from "../web/service.ts";
 
@@ -28,17 +28,12 @@ export async function getIfThere<Shape>(graph: WebService, target: string, query
 }
 
 /** To the list's end, however short its pages are. A link already holds the query. */
-export async function* graphPages<Item>(
-  graph: WebService,
-  target: string,
-  request: ServiceRequest = {},
-): AsyncGenerator<GraphPage<Item>> {
+export async function* graphPages<Item>(graph: WebService, target: string, request: ServiceRequest = {}) {
   const followed = new Set<string>();
   let page = await graph.json<GraphPage<Item>>(target, request);
   yield page;
   for (let link = page["@odata.nextLink"]; link; link = page["@odata.nextLink"]) {
-    if (followed.has(link))
-      throw new ProviderError("connection", "Microsoft gave a list without an end. Try again later.");
+    if (followed.has(link)) throw unavailable("Microsoft gave a list without an end. Try again later.");
     followed.add(link);
     page = await graph.json<GraphPage<Item>>(link, { headers: request.headers });
     yield page;

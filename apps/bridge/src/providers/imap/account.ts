@@ -1,5 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { isIP, isIPv4 } from "node:net";
+import { orElse } from "@agentmail/protocol";
 import { z } from "zod";
 
 function isLoopback(host: string): boolean {
@@ -7,11 +8,7 @@ function isLoopback(host: string): boolean {
 }
 
 function isCertificate(pem: string): boolean {
-  try {
-    return new X509Certificate(pem).raw.length > 0;
-  } catch {
-    return false;
-  }
+  return orElse(() => new X509Certificate(pem).raw.length > 0, false);
 }
 
 const oneLine = z.string().regex(/^\P{Cc}+$/u, "must be one line, and not empty");

@@ -1,9 +1,9 @@
 // Everything that changes messages. A message leaves a folder only once it is in another.
 import type { ImapResponse } from "imapflow";
-import { inChunks } from "../../chunks.ts";
+import { inChunks } from "../../platform/chunks.ts";
 import { inQuotes, messageMissing } from "../mail/faults.ts";
 import { messageIdOf } from "../mail/headers.ts";
-import { type Flags, type Listed, type Location, ProviderError } from "../mail-provider.ts";
+import { type Flags, inDoubt, type Listed, type Location, ProviderError, refused } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
 import { unlessRefused } from "./faults.ts";
 import type { Folders } from "./folders.ts";
@@ -122,8 +122,7 @@ async function transferGroup(
   const found = await findCopies(target, group.messages, [...responses, done], oldEnd);
   const copies = found.filter((copy) => copy !== undefined);
   if (copies.length < uids.length)
-    throw new ProviderError(
-      "in_doubt",
+    throw inDoubt(
       `The server agreed, but not every message is to be found in ${inQuotes(to)}. ${isAtomic ? "" : "The originals were left where they are. "}Look at both folders before trying again.`,
     );
 
@@ -134,8 +133,7 @@ async function transferGroup(
     if (connection.has("UIDPLUS")) await connection.run("UID EXPUNGE", [uidSet(uids)]).catch(unlessRefused);
     // Without the right to set that flag, a server may say OK and do nothing.
     if ((await describe(source, uids)).length > 0)
-      throw new ProviderError(
-        "refused",
+      throw refused(
         `The server keeps the originals in ${inQuotes(group.path)}. Check the mail account's rights.`,
       );
   }
@@ -155,7 +153,7 @@ export async function transfer(
     const copies = await transferGroup(connection, folders, group, to, kind === "move").catch((error) => {
       const isPartlyDone = connection.isAlive && connection.changes > changes;
       if (!isPartlyDone || !(error instanceof ProviderError) || error.fault === "in_doubt") throw error;
-      throw new ProviderError("in_doubt", `Only a part was done, so look at both folders. ${error.message}`);
+      throw inDoubt(`Only a part was done, so look at both folders. ${error.message}`);
     });
     for (const [index, { listed }] of group.messages.entries()) places.set(listed.ref, copies[index]?.listed);
   }
@@ -198,8 +196,7 @@ export async function append(
       // Some servers rewrite the header.
       arrivals.findLast(({ listed }) => id !== undefined && messageIdOf(listed.head) === id));
   if (stored) return stored.listed;
-  throw new ProviderError(
-    "in_doubt",
+  throw inDoubt(
     `The server took the message, but it is not to be found in ${inQuotes(path)}. Look there before trying again.`,
   );
 }

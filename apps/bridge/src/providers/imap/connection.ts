@@ -1,7 +1,9 @@
 // One signed-in IMAP connection. imapflow does TLS, signing in and the wire format. The commands are our own,
 // because its helpers answer a refusal with `false`, and its move can expunge other people's mail.
+
 import type { ImapFlow, ImapResponse } from "imapflow";
 import { decodePath, encodePath, hasCapability } from "imapflow/lib/tools.js";
+import { busy } from "../mail-provider.ts";
 import type { ImapAccount } from "./account.ts";
 import {
   ConnectionLost,
@@ -12,6 +14,8 @@ import {
   PASSING_CODES,
   PASSING_WORDS,
   quoteServer,
+  THROTTLED,
+  throttling,
 } from "./faults.ts";
 import { watchForSilence } from "./silence.ts";
 import { type Argument, codeOf } from "./syntax.ts";
@@ -47,6 +51,7 @@ export interface RawClient extends ImapFlow {
   ): Promise<{ response: ImapResponse; next(): void }>;
   run(command: "ID", fields: object): Promise<unknown>;
   write(line: string): void;
+  isUidOnly?: boolean;
 }
 
 /** What a connection needs of whoever made it. */
@@ -78,6 +83,11 @@ export class Connection {
 
   get isGmail(): boolean {
     return this.has("X-GM-EXT-1");
+  }
+
+  /** The server then takes no sequence numbers, gives none, and may search only part of a folder at a time. */
+  get isUidOnly(): boolean {
+    return this.#client.isUidOnly ?? false;
   }
 
   /** Where the account's own folders are, such as under "INBOX.". */
@@ -126,6 +136,9 @@ export class Connection {
       client.close();
       if (watchdog.hasFired) throw new ConnectionLost(account.imap, "the server stopped answering");
       const { byeReason } = client;
+      // In the midst of a change it has to count as a lost connection, which leaves a doubt.
+      if (!change && THROTTLED.test(byeReason ?? ""))
+        throw busy(throttling(account.imap, quoteServer(byeReason ?? "", login)));
       const cause = byeReason ? `the server said ${quoteServer(byeReason, login)}` : "it was cut";
       throw new ConnectionLost(account.imap, cause, byeReason);
     } finally {
@@ -146,7 +159,7 @@ export class Connection {
       }
     }
     await this.run("IDLE", [], {
-      untagged: { EXISTS: onNews, EXPUNGE: onNews },
+      untagged: { EXISTS: onNews, EXPUNGE: onNews, VANISHED: onNews },
       silence: renewIdle + probe,
       onPlusTag() {
         timer ??= setTimeout(end, renewIdle);
@@ -167,14 +180,11 @@ export class Connection {
   }
 }
 
-function declined(
-  account: ImapAccount,
-  login: Login | undefined,
-  command: string,
-  failure: Failure,
-): Declined {
+function declined(account: ImapAccount, login: Login | undefined, command: string, failure: Failure) {
   const [code] = codeOf(failure.response as ImapResponse | undefined);
   const words = quoteServer(failure.responseText ?? code, login);
+  if (THROTTLED.test(words) || code === "THROTTLED")
+    return new Declined("busy", throttling(account.imap, words), code);
   if (PASSING_CODES.includes(code) || (!code && PASSING_WORDS.test(words)))
     return new Declined("connection", notNow(account.imap, words), code);
   const advice =

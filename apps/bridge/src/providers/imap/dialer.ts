@@ -1,5 +1,5 @@
-import { ImapFlow } from "imapflow";
-import { ProviderError } from "../mail-provider.ts";
+import { ImapFlow, type ImapResponse } from "imapflow";
+import { busy, ProviderError, unavailable } from "../mail-provider.ts";
 import type { Credential } from "../web/credential.ts";
 import { endpoint, type ImapAccount, type Server } from "./account.ts";
 import { Connection, LARGEST_FETCH, type RawClient } from "./connection.ts";
@@ -13,12 +13,15 @@ import {
   PASSING_WORDS,
   PasswordRefused,
   quoteServer,
+  THROTTLED,
   TooManyConnections,
+  throttling,
   unreachable,
 } from "./faults.ts";
 import { withSecret } from "./login.ts";
-import { signInGate } from "./sign-in-gate.ts";
+import { signInLimiter } from "./sign-in-limiter.ts";
 import { watchForSilence } from "./silence.ts";
+import { atoms, stringsOf } from "./syntax.ts";
 import type { Timing } from "./timing.ts";
 
 /** imapflow calls every NO at sign-in `authenticationFailed`, whatever the reason. */
@@ -36,10 +39,21 @@ function signInFault(imap: Server, login: Login, failure: Failure): ProviderErro
   const words = quoteServer(said, login);
   if (code === "PRIVACYREQUIRED" || (said === "Login is disabled" && imap.security === "none"))
     return new ProviderError("tls", `${imap.host} takes no password without TLS. Choose TLS or STARTTLS.`);
+  if (THROTTLED.test(said)) return busy(throttling(imap, words));
   const isPassing = [...PASSING_CODES, "LIMIT", "SERVERBUG"].includes(code) || PASSING_WORDS.test(said);
   if (code === "AUTHENTICATIONFAILED" || (failure.authenticationFailed && !isPassing))
     return new PasswordRefused(imap, words);
-  return new ProviderError("connection", notNow(imap, words));
+  return unavailable(notNow(imap, words));
+}
+
+/** RFC 9586. */
+async function enableUidOnly(client: RawClient): Promise<void> {
+  const untagged = {
+    ENABLED({ attributes }: ImapResponse) {
+      client.isUidOnly = stringsOf(attributes).some((name) => name.toUpperCase() === "UIDONLY");
+    },
+  };
+  (await client.exec("ENABLE", atoms("UIDONLY"), { untagged })).next();
 }
 
 /** Makes an account's connections, and ends them all when the signal aborts. */
@@ -50,7 +64,7 @@ export class Dialer {
   /** The last that was tried, to keep it out of errors. */
   login?: Login;
   readonly #secret: string | Credential;
-  readonly #gate: ReturnType<typeof signInGate>;
+  readonly #limited: ReturnType<typeof signInLimiter>;
   readonly #clients = new Set<ImapFlow>();
 
   constructor(account: ImapAccount, secret: string | Credential, timing: Timing, closing: AbortSignal) {
@@ -58,7 +72,7 @@ export class Dialer {
     this.#secret = secret;
     this.timing = timing;
     this.closing = closing;
-    this.#gate = signInGate(timing);
+    this.#limited = signInLimiter(timing);
     closing.addEventListener("abort", () => {
       for (const client of this.#clients) client.close();
     });
@@ -69,7 +83,7 @@ export class Dialer {
   }
 
   signIn(): Promise<RawClient> {
-    return this.#gate(() =>
+    return this.#limited(() =>
       withSecret(this.account.imap, this.#secret, (secret) => this.#signInWith(secret)),
     );
   }
@@ -85,6 +99,12 @@ export class Dialer {
       await client.connect();
       // Some servers open no folder until they were told, after signing in, who is asking.
       if (client.capabilities.has("ID")) await client.run("ID", client.clientInfo);
+      // Without it Yahoo shows only the newest part of a large folder, and does not say so.
+      if (
+        client.capabilities.has("UIDONLY") &&
+        [...client.capabilities.keys()].some((name) => name.startsWith("MESSAGELIMIT"))
+      )
+        await enableUidOnly(client);
       return client;
     } catch (error) {
       client.close();

@@ -1,6 +1,6 @@
 // Turns what sockets and servers say into errors that name a cause and a next step.
 import { inQuotes } from "../mail/faults.ts";
-import { type Fault, ProviderError } from "../mail-provider.ts";
+import { type Fault, ProviderError, unavailable } from "../mail-provider.ts";
 import type { Server } from "./account.ts";
 
 /** The fields that Node, imapflow and nodemailer put on their errors. */
@@ -57,8 +57,7 @@ export function unlessRefused(error: unknown): null {
   throw error;
 }
 
-export const closedError = () =>
-  new ProviderError("connection", "The mail account was closed. Start the bridge again.");
+export const closedError = () => unavailable("The mail account was closed. Start the bridge again.");
 
 export class PasswordRefused extends ProviderError {
   readonly words: string;
@@ -120,18 +119,13 @@ export function unreachable(server: Server, failure: Failure): ProviderError {
       `${place} does not speak TLS 1.2 or later. Check the port, and whether it wants STARTTLS.`,
     );
   if (/ECONNREFUSED/.test(clues))
-    return new ProviderError(
-      "connection",
+    return unavailable(
       `${place} refused the connection. Check the host and the port, and that the server is running.`,
     );
   if (/ENOTFOUND|EAI_AGAIN|EDNS/.test(clues))
-    return new ProviderError(
-      "connection",
-      `${server.host} was not found. Check its spelling, and the network.`,
-    );
+    return unavailable(`${server.host} was not found. Check its spelling, and the network.`);
   if (/TIMEOUT|TIMEDOUT/.test(clues))
-    return new ProviderError(
-      "connection",
+    return unavailable(
       `${place} did not answer in time. Check the network, the port, and whether it wants TLS or STARTTLS.`,
     );
   return new ConnectionLost(server, "it ended before signing in was done");
@@ -139,3 +133,9 @@ export function unreachable(server: Server, failure: Failure): ProviderError {
 
 export const PASSING_CODES = ["UNAVAILABLE", "INUSE"];
 export const PASSING_WORDS = /temporar|try again later|throttl|system error|server (is )?(busy|unavailable)/i;
+
+/** Gmail says so with the code of a full mailbox, or in place of signing in. */
+export const THROTTLED = /command or bandwidth|bandwidth limit|rate limit|too many (login|sign-in|requests)/i;
+
+export const throttling = ({ host }: Server, words: string) =>
+  `${host} is throttling this mail account: ${words}. Its password and its storage are not the cause. The bridge tries again by itself, and the limit may last up to a day.`;

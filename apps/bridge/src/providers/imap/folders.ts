@@ -1,14 +1,7 @@
 // An account's folders: between the paths that callers use and the names that the server has.
 import { canonical, folded, isInside, WIDE_SLASH } from "../folder-paths.ts";
-import {
-  alreadyThere,
-  folderMissing,
-  inQuotes,
-  insideItself,
-  refused,
-  spelledOtherwise,
-} from "../mail/faults.ts";
-import { type FolderRole, hasFault, type MailFolder } from "../mail-provider.ts";
+import { alreadyThere, folderMissing, inQuotes, insideItself, spelledOtherwise } from "../mail/faults.ts";
+import { type FolderRole, type MailFolder, onFault, refused } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
 import { isRefusal, unlessRefused } from "./faults.ts";
 import { type Access, OpenFolder } from "./open-folder.ts";
@@ -86,10 +79,7 @@ export class Folders {
 
   /** Null if it is gone. */
   openIfThere(connection: Connection, path: string): Promise<OpenFolder | null> {
-    return this.open(connection, path).catch((error) => {
-      if (hasFault(error, "folder_missing")) return null;
-      throw error;
-    });
+    return this.open(connection, path).catch(onFault("folder_missing", null));
   }
 
   async withRole(connection: Connection, role: FolderRole): Promise<string | undefined> {
@@ -99,10 +89,8 @@ export class Folders {
   async ensure(connection: Connection, role: keyof typeof USUAL_NAMES): Promise<string> {
     const existing = await this.withRole(connection, role);
     if (existing) return existing;
-    await this.create(connection, USUAL_NAMES[role]).catch((error) => {
-      // Another call was quicker.
-      if (!hasFault(error, "folder_exists")) throw error;
-    });
+    // Another call may be quicker.
+    await this.create(connection, USUAL_NAMES[role]).catch(onFault("folder_exists", undefined));
     return USUAL_NAMES[role];
   }
 

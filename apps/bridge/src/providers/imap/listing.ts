@@ -1,7 +1,7 @@
 // Searches one folder, and puts the matches in order.
 import { DAY } from "@agentmail/protocol";
 import { decodeText, formatDate } from "imapflow/lib/tools.js";
-import { fieldOf } from "../mail/headers.ts";
+import { DELIVERY_FIELDS, fieldOf } from "../mail/headers.ts";
 import { MOST_SORTED_HERE, senderKey, subjectKey } from "../mail/sorting.ts";
 import type { Criteria, Order } from "../mail-provider.ts";
 import { unlessRefused } from "./faults.ts";
@@ -37,10 +37,16 @@ const ORDERINGS: Record<Order, Ordering> = {
   subject: byField("SUBJECT", (subject) => subjectKey(decodeText(subject))),
 };
 
-function keysFor(
-  folder: OpenFolder,
-  { terms = [], query, from, to, subject, unreadOnly }: Criteria,
-): Argument[] {
+function partyKeys(address: string): Argument[] {
+  const keys = [["FROM"], ["TO"], ["CC"], ...DELIVERY_FIELDS.map((name) => ["HEADER", name])];
+  // OR takes two keys, and stands before them.
+  return keys.flatMap((key, at) => [
+    ...atoms(...(at < keys.length - 1 ? ["OR"] : []), ...key),
+    text(address),
+  ]);
+}
+
+function keysFor(folder: OpenFolder, { terms = [], query, from, to, subject, party, unreadOnly }: Criteria) {
   const match = (key: string, value = "") => {
     const words = value.replace(/\p{Cc}+/gu, " ").trim();
     return words ? [atom(key), text(words)] : [];
@@ -51,6 +57,7 @@ function keysFor(
     ...match("FROM", from),
     ...match("TO", to),
     ...match("SUBJECT", subject),
+    ...(party ? partyKeys(party) : []),
     ...(isGmails ? match("X-GM-RAW", query) : terms.flatMap((term) => match("TEXT", term))),
   ];
 }
@@ -92,7 +99,10 @@ async function sortHere(folder: OpenFolder, uids: number[], order: Order): Promi
 async function matchesInOrder(folder: OpenFolder, criteria: Criteria, order: Order): Promise<number[]> {
   const { sortKey, isReversed } = ORDERINGS[order];
   const keys = [...keysFor(folder, criteria), ...daysOf(criteria, 2 * DAY)];
-  const sorted = folder.connection.has("SORT") ? await folder.sort(sortKey, keys).catch(unlessRefused) : null;
+  const sorted =
+    folder.connection.has("SORT") && !folder.connection.isUidOnly
+      ? await folder.sort(sortKey, keys).catch(unlessRefused)
+      : null;
   // The server's REVERSE would leave mail of the same second oldest first.
   if (sorted) return withinPeriod(folder, isReversed ? sorted.reverse() : sorted, criteria);
   return sortHere(folder, await withinPeriod(folder, await folder.search(keys), criteria), order);

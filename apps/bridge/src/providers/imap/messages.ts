@@ -1,13 +1,15 @@
 // Reads messages from an open folder.
 import { createHash } from "node:crypto";
-import { idsIn, messageIdOf } from "../mail/headers.ts";
+import { fieldOf, idsIn, messageIdOf } from "../mail/headers.ts";
 import type { Listed, Location } from "../mail-provider.ts";
-import { ConnectionLost, isRefusal, unlessRefused } from "./faults.ts";
+import { ConnectionLost, Declined, isRefusal, unlessRefused } from "./faults.ts";
 import { OpenFolder, type Row } from "./open-folder.ts";
 import { type Argument, ascending, atoms, bytesOf, peek, stringOf, stringsOf, text } from "./syntax.ts";
 
 const HEAD_BYTES = 64 * 1024;
 const MOST_WITH_ONE_ID = 200;
+/** Where Outlook keeps the id that it has replaced. */
+const REPLACED_ID_FIELD = "X-Microsoft-Original-Message-ID";
 /** Any other refusal, such as of a used-up quota, must not pass good mail off as unreadable. */
 const ABOUT_A_MESSAGE = ["", "CORRUPTION", "PARSE", "SERVERBUG", "UNKNOWN-CTE", "EXPUNGEISSUED"];
 
@@ -40,6 +42,22 @@ function isUnreadable(error: unknown): boolean {
   return error instanceof ConnectionLost && /FETCH failed/i.test(error.farewell);
 }
 
+const isUnavailable = (error: unknown) => error instanceof Declined && error.code === "UNAVAILABLE";
+
+/** Yahoo says UNAVAILABLE of a single message for good, and of all of them during an outage. This tells which. */
+async function servesAnother(folder: OpenFolder, [refused]: number[], items: Argument[]): Promise<boolean> {
+  // Counted in UIDs, most of them may be gone.
+  const recent = await folder.recent(folder.connection.isUidOnly ? 5_000 : 4);
+  for (const uid of recent.filter((other) => other !== refused).slice(-3)) {
+    const isServed = await folder.fetch([uid], items).then(
+      () => true,
+      (error) => (isUnavailable(error) ? false : Promise.reject(error)),
+    );
+    if (isServed) return true;
+  }
+  return false;
+}
+
 /** Fetches past the messages that the server can't read, and names them. One of them must not hide the others. */
 export async function fetchReadable(folder: OpenFolder, uids: readonly number[], items: Argument[]) {
   const rows = new Map<number, Row>();
@@ -49,6 +67,8 @@ export async function fetchReadable(folder: OpenFolder, uids: readonly number[],
       await folder.fetch(some, items, rows);
       return true;
     } catch (error) {
+      if (isUnavailable(error) && (some.length > 1 || (await servesAnother(folder, some, items))))
+        return false;
       if (!isUnreadable(error)) throw error;
       if (folder.connection.isAlive) return false;
       await folder.connection.reconnect();
@@ -78,7 +98,8 @@ export async function describe(folder: OpenFolder, uids: readonly number[]): Pro
     ...atoms("RFC822.SIZE"),
     peek(atoms("HEADER"), HEAD_BYTES),
   ]);
-  for (const uid of unreadable) await folder.fetch([uid], facts, rows).catch(unlessRefused);
+  for (const uid of unreadable)
+    await folder.fetch([uid], facts, rows).catch((error) => isUnavailable(error) || unlessRefused(error));
   return uids.flatMap((uid) => {
     const row = rows.get(uid);
     // A row of flags alone is news of a change. NIL for the header is how some tell of a message just expunged.
@@ -125,15 +146,13 @@ function toMessage(folder: OpenFolder, uid: number, row: Row): Message | null {
 }
 
 /** `recent` more are looked at directly, for servers whose search lags behind. */
-export async function findById(
-  folder: OpenFolder,
-  messageId: string,
-  recent: number[] = [],
-): Promise<Message[]> {
+export async function findById(folder: OpenFolder, messageId: string, recent: number[] = []) {
   const [id] = idsIn(messageId);
   if (!id) return [];
   const matches = await folder.search([...atoms("UNDELETED", "HEADER", "Message-ID"), text(`<${id}>`)]);
   const uids = [...new Set([...matches.slice(-MOST_WITH_ONE_ID), ...recent])].sort(ascending);
   // The server's search ignores case, and matches any part.
-  return (await describe(folder, uids)).filter(({ listed }) => messageIdOf(listed.head) === id);
+  return (await describe(folder, uids)).filter(
+    ({ listed: { head } }) => messageIdOf(head) === id || idsIn(fieldOf(head, REPLACED_ID_FIELD))[0] === id,
+  );
 }

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import type { ImapAttribute } from "imapflow";
-import { inChunks } from "../../chunks.ts";
+import type { ImapAttribute, ImapResponse } from "imapflow";
+import { inChunks } from "../../platform/chunks.ts";
 import { inQuotes } from "../mail/faults.ts";
-import { ProviderError } from "../mail-provider.ts";
+import { ProviderError, refused } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
-import { unlessRefused } from "./faults.ts";
+import { isRefusal, unlessRefused } from "./faults.ts";
 import {
   type Argument,
   ascending,
@@ -24,6 +24,7 @@ export type Access = "read" | "write";
 
 /** What FETCH said of one message. */
 export interface Row {
+  /** 0 where the server gives none. */
   position: number;
   items: Map<string, ImapAttribute>;
 }
@@ -69,12 +70,11 @@ export class OpenFolder {
     });
     const validity = codes.get("UIDVALIDITY") ?? "";
     if (!/^\d{1,20}$/.test(validity))
-      throw new ProviderError(
-        "refused",
+      throw refused(
         `The server gives ${inQuotes(known.path)} no UIDVALIDITY, so its messages can't be told apart. Use another folder.`,
       );
     if (access === "write" && codeOf(done)[0] === "READ-ONLY")
-      throw new ProviderError("refused", `${inQuotes(known.path)} is read-only. Copy its messages instead.`);
+      throw refused(`${inQuotes(known.path)} is read-only. Copy its messages instead.`);
     folder.generation = `${createHash("sha256").update(known.path).digest("hex").slice(0, 12)}.${validity}`;
     folder.uidNext = Number(codes.get("UIDNEXT")) || 0;
     connection.opened = folder;
@@ -107,29 +107,60 @@ export class OpenFolder {
   /** UIDs, ascending. */
   async search(keys: Argument[]): Promise<number[]> {
     if (this.exists === 0) return [];
-    const charset = hasLiteral(keys) ? atoms("CHARSET", "UTF-8") : [];
-    return [...new Set(await this.#numbers("SEARCH", [...charset, ...keys]))].sort(ascending);
+    const isAscii = !hasLiteral(keys);
+    const found = await this.#searchAll(isAscii ? [] : atoms("CHARSET", "UTF-8"), keys).catch((error) => {
+      if (
+        isAscii ||
+        !isRefusal(error) ||
+        !["BADCHARSET", "BAD", "CLIENTBUG", "CANNOT", ""].includes(error.code)
+      )
+        throw error;
+      throw new ProviderError("ascii_only", "The mail server cannot search for accented or non-Latin text.");
+    });
+    return [...new Set(found)].sort(ascending);
+  }
+
+  /** A server with a MESSAGELIMIT (RFC 9738) searches the newest messages, and says where it has stopped. */
+  async #searchAll(charset: Argument[], keys: Argument[]): Promise<number[]> {
+    let found: number[] = [];
+    for (
+      let below = LARGEST_UID + 1, rest: Argument[] = [];
+      ;
+      rest = [atom("UID"), sequence(`1:${below - 1}`)]
+    ) {
+      const { numbers, stoppedAt } = await this.#numbers("SEARCH", [...charset, ...rest, ...keys]);
+      found = found.concat(numbers);
+      if (!(stoppedAt > 1 && stoppedAt < below)) return found;
+      below = stoppedAt;
+    }
   }
 
   /** UIDs, ascending by that key (RFC 5256). */
   async sort(by: string, keys: Argument[]): Promise<number[]> {
-    return this.exists === 0 ? [] : this.#numbers("SORT", [atoms(by), atom("UTF-8"), ...keys]);
+    return this.exists === 0
+      ? []
+      : (await this.#numbers("SORT", [atoms(by), atom("UTF-8"), ...keys])).numbers;
   }
 
-  async #numbers(name: "SEARCH" | "SORT", values: Argument[]): Promise<number[]> {
+  async #numbers(name: "SEARCH" | "SORT", values: Argument[]) {
     const lines: number[][] = [];
-    await this.connection.run(`UID ${name}`, values, {
-      untagged: { [name]: ({ numbers, attributes }) => void lines.push(numbers ?? numbersIn(attributes)) },
+    let stoppedAt = 0;
+    function noteLimit(response: ImapResponse): void {
+      const [code, _limit, lowest] = codeOf(response);
+      if (code === "MESSAGELIMIT") stoppedAt = Number(lowest);
+    }
+    const done = await this.connection.run(`UID ${name}`, values, {
+      untagged: {
+        [name]: ({ numbers, attributes }) => void lines.push(numbers ?? numbersIn(attributes)),
+        NO: noteLimit,
+      },
     });
-    return lines.flat();
+    noteLimit(done);
+    return { numbers: lines.flat(), stoppedAt };
   }
 
   /** The first `count` UIDs above `uid`, looked for in growing windows, so that the folder's size costs nothing. */
-  async uidsAfter(
-    uid: number,
-    count = Number.POSITIVE_INFINITY,
-    keys = atoms("UNDELETED"),
-  ): Promise<number[]> {
+  async uidsAfter(uid: number, count = Number.POSITIVE_INFINITY, keys = atoms("UNDELETED")) {
     let found: number[] = [];
     for (let first = uid + 1, width = count; found.length < count && first <= LARGEST_UID; width *= 4) {
       const isLast = first + width >= this.uidNext;
@@ -144,6 +175,14 @@ export class OpenFolder {
     return found.slice(0, count);
   }
 
+  /** The UIDs of about the last `count` messages. */
+  recent(count: number): Promise<number[]> {
+    const [last, key] = this.connection.isUidOnly ? [this.uidNext - 1, atoms("UID")] : [this.exists, []];
+    return this.search([...key, sequence(`${Math.max(1, last - count + 1)}:*`)]).then((uids) =>
+      uids.slice(-2 * count),
+    );
+  }
+
   async lastUid(): Promise<number> {
     return (await this.search([atom("UID"), sequence("*")])).at(-1) ?? Math.max(0, this.uidNext - 1);
   }
@@ -152,19 +191,19 @@ export class OpenFolder {
   async fetch(uids: readonly number[], items: Argument[], rows = new Map<number, Row>()) {
     for (const chunk of inChunks(uids, UIDS_PER_COMMAND)) {
       const wanted = new Set(chunk);
+      // A server may answer in several rows, and add rows about what other programs change.
+      function take(uid: number, position: number, given: Row["items"]): void {
+        const earlier = rows.get(uid)?.items;
+        if (wanted.has(uid))
+          rows.set(uid, { position, items: earlier ? new Map([...earlier, ...given]) : given });
+      }
       await this.connection.run("UID FETCH", [uidSet(chunk), [atom("UID"), ...items]], {
         untagged: {
-          // A server may answer in several rows, and add rows about what other programs change.
           FETCH({ command, attributes }) {
             const given = pairsOf(attributes?.[1]);
-            const uid = Number(stringOf(given.get("UID")));
-            const earlier = rows.get(uid)?.items;
-            if (wanted.has(uid))
-              rows.set(uid, {
-                position: Number(command),
-                items: earlier ? new Map([...earlier, ...given]) : given,
-              });
+            take(Number(stringOf(given.get("UID"))), Number(command), given);
           },
+          UIDFETCH: ({ command, attributes }) => take(Number(command), 0, pairsOf(attributes?.[1])),
         },
       });
     }

@@ -1,5 +1,5 @@
-import { pause } from "../../loop.ts";
-import { ProviderError } from "../mail-provider.ts";
+import { pause } from "../../platform/loop.ts";
+import { inDoubt, type ProviderError, unavailable } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
 import type { Dialer } from "./dialer.ts";
 import { ConnectionLost, closedError, TooManyConnections } from "./faults.ts";
@@ -61,8 +61,7 @@ export class Pool {
   }
 
   #inDoubt(): ProviderError {
-    return new ProviderError(
-      "in_doubt",
+    return inDoubt(
       `The connection to ${this.#dialer.account.imap.host} was lost in the middle of a change, which may have been made. No mail is lost. Look at the folders before trying again.`,
     );
   }
@@ -92,9 +91,7 @@ export class Pool {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
         this.#waiters.splice(this.#waiters.indexOf(waiter), 1);
-        reject(
-          new ProviderError("connection", "The mail account is busy with other calls. Try again later."),
-        );
+        reject(unavailable("The mail account is busy with other calls. Try again later."));
       }, this.#dialer.timing.queue);
       const waiter = {
         lane,

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { takingTurns } from "../../taking-turns.ts";
-import { type MailFolder, type MailProvider, ProviderError } from "../mail-provider.ts";
+import pLimit from "p-limit";
+import { type MailFolder, type MailProvider, refused } from "../mail-provider.ts";
 import type { Credential } from "../web/credential.ts";
 import { type ImapAccount, imapAccount } from "./account.ts";
 import { append, setFlags, transfer } from "./changes.ts";
@@ -36,7 +36,7 @@ export function imapProvider(
   const pool = new Pool(dialer);
   const folders = new Folders();
   const smtp = account.smtp && smtpSender(account, account.smtp, account.smtpPassword ?? secret, timing);
-  const inTurn = takingTurns();
+  const inTurn = pLimit(1);
 
   const read = <T>(work: (connection: Connection) => Promise<T>) => pool.use("live", work);
   const readIn = <T>(path: string, work: (folder: OpenFolder) => Promise<T>, lane: Lane = "live") =>
@@ -89,12 +89,9 @@ export function imapProvider(
     async send(raw, envelope) {
       if (closing.signal.aborted) throw closedError();
       if (smtp) return smtp.send(raw, envelope);
-      throw new ProviderError(
-        "refused",
-        `${account.address} has no SMTP server. Add the mail account again with one.`,
-      );
+      throw refused(`${account.address} has no SMTP server. Add the mail account again with one.`);
     },
-    fileSent: sentCopies(dialer, pool, folders),
+    ...sentCopies(dialer, pool, folders),
 
     // A send under way is left to finish: cutting it would put its outcome in doubt.
     close: async () => closing.abort(),

@@ -1,5 +1,5 @@
 // Finds messages by their locations, and follows what a folder gains.
-import { inChunks } from "../../chunks.ts";
+import { inChunks } from "../../platform/chunks.ts";
 import type { Additions, Fetched, Listed, Location } from "../mail-provider.ts";
 import { type Connection, LARGEST_FETCH } from "./connection.ts";
 import type { Folders } from "./folders.ts";
@@ -92,7 +92,10 @@ export async function additions(
   const last = page.at(-1) ?? known ?? 0;
   const messages = await describe(folder, page);
   let remaining = 0;
-  if (ahead.length > limit) {
+  // The gaps between UIDs make this too many, but to count them would take a search of the whole folder for each page.
+  if (ahead.length > limit && connection.isUidOnly)
+    remaining = Math.max(1, Math.min(folder.exists, folder.uidNext - 1 - last));
+  else if (ahead.length > limit) {
     // Positions count the rest without listing it.
     const deleted = await folder.uidsAfter(last, undefined, atoms("DELETED"));
     const [next] = (await folder.fetch(ahead.slice(limit), [])).values();

@@ -1,6 +1,6 @@
 // Keeps exactly one copy of a sent message in Sent.
 
-import { pause } from "../../loop.ts";
+import { pause } from "../../platform/loop.ts";
 import type { Listed } from "../mail-provider.ts";
 import { append, transfer } from "./changes.ts";
 import type { Connection } from "./connection.ts";
@@ -9,7 +9,6 @@ import { closedError } from "./faults.ts";
 import type { Folders } from "./folders.ts";
 import { findById } from "./messages.ts";
 import type { Pool } from "./pool.ts";
-import { sequence } from "./syntax.ts";
 
 const KNOWN_TO_FILE = /(^|\.)(gmail|googlemail|office365|outlook)\.com$/i;
 const RECENT = 20;
@@ -20,8 +19,7 @@ export function sentCopies({ account, timing, closing }: Dialer, pool: Pool, fol
 
   async function copiesOf(connection: Connection, messageId: string) {
     const sent = await folders.open(connection, await folders.ensure(connection, "sent"));
-    const recent = await sent.search([sequence(`${Math.max(1, sent.exists - RECENT + 1)}:*`)]);
-    return findById(sent, messageId, recent);
+    return findById(sent, messageId, await sent.recent(RECENT));
   }
 
   /** If the provider files its own after all, ours goes to Trash, and later messages wait for the provider's. */
@@ -57,9 +55,18 @@ export function sentCopies({ account, timing, closing }: Dialer, pool: Pool, fol
     if (ours && filesOwn !== false) void yieldToLateCopy(ours, messageId);
   }
 
-  return (raw: Uint8Array, messageId: string): Promise<void> => {
-    const filing = underWay.get(messageId) ?? file(raw, messageId).finally(() => underWay.delete(messageId));
-    underWay.set(messageId, filing);
-    return filing;
+  return {
+    fileSent(raw: Uint8Array, messageId: string): Promise<void> {
+      const filing =
+        underWay.get(messageId) ?? file(raw, messageId).finally(() => underWay.delete(messageId));
+      underWay.set(messageId, filing);
+      return filing;
+    },
+    findSent: (messageId: string) =>
+      pool.use("live", async (connection) =>
+        (await folders.withRole(connection, "sent"))
+          ? (await copiesOf(connection, messageId))[0]?.listed
+          : undefined,
+      ),
   };
 }

@@ -3,7 +3,7 @@ import { isAscii } from "node:buffer";
 import { Readable } from "node:stream";
 import SmtpConnection, { type SMTPConnectionSendInfo } from "nodemailer/lib/smtp-connection";
 import { inQuotes } from "../mail/faults.ts";
-import { ProviderError, type Refusal } from "../mail-provider.ts";
+import { busy, inDoubt, type ProviderError, type Refusal, refused, unavailable } from "../mail-provider.ts";
 import type { Credential } from "../web/credential.ts";
 import { endpoint, type ImapAccount, type Server } from "./account.ts";
 import {
@@ -13,18 +13,22 @@ import {
   notNow,
   PasswordRefused,
   quoteServer,
+  THROTTLED,
   TooManyConnections,
+  throttling,
   unreachable,
   xoauth2,
 } from "./faults.ts";
 import { withSecret } from "./login.ts";
-import { signInGate } from "./sign-in-gate.ts";
+import { signInLimiter } from "./sign-in-limiter.ts";
 import type { Timing } from "./timing.ts";
 
 type Done<T> = (error?: Error | null, result?: T) => void;
 type Rejection = Failure & { recipient?: string; rejectedErrors?: Rejection[] };
 
 const CHUNK_BYTES = 64 * 1024;
+/** Outlook gives each message an id of its own, and names that in its last reply. */
+const REPLACED_ID = /\bOK (<[!-;=?-~]{1,500}@[\w.-]{1,250}>) \[Hostname=/;
 const BARE_ADDRESS = /^[^\s\p{Cc}<>]+@[^\s\p{Cc}<>@]+$/u;
 
 function* chunksOf(raw: Uint8Array): Generator<Uint8Array> {
@@ -40,7 +44,7 @@ export function smtpSender(
 ) {
   /** The last that was tried, to keep it out of errors. */
   let login: Login | undefined;
-  const gate = signInGate(timing);
+  const limited = signInLimiter(timing);
   const wordsOf = ({ response, message }: Failure) => quoteServer(String(response ?? message), login);
   const refusalsIn = (rejections: Rejection[] = []): Refusal[] =>
     rejections.map((each) => ({ address: each.recipient ?? "", reason: wordsOf(each).slice(1, -1) }));
@@ -91,12 +95,10 @@ export function smtpSender(
     const { code, responseCode } = failure;
     if (!responseCode || code === "ETLS") return unreachable(server, failure);
     if (CROWDED.test(wordsOf(failure))) return new TooManyConnections(server);
-    if (responseCode < 500) return new ProviderError("connection", notNow(server, wordsOf(failure)));
+    if (THROTTLED.test(wordsOf(failure))) return busy(throttling(server, wordsOf(failure)));
+    if (responseCode < 500) return unavailable(notNow(server, wordsOf(failure)));
     if (code === "EAUTH") return new PasswordRefused(server, wordsOf(failure));
-    return new ProviderError(
-      "refused",
-      `${server.host} turned us away: ${wordsOf(failure)}. Check the host and port.`,
-    );
+    return refused(`${server.host} turned us away: ${wordsOf(failure)}. Check the host and port.`);
   }
 
   async function signInWith(password: string) {
@@ -117,27 +119,26 @@ export function smtpSender(
       throw signInFault(error as Failure);
     }
   }
-  const signIn = () => gate(() => withSecret(server, secret, signInWith));
+  const signIn = () => limited(() => withSecret(server, secret, signInWith));
 
   function sendFault(failure: Rejection, mayHaveEnded: boolean): ProviderError {
     const { responseCode = 0, command, rejectedErrors } = failure;
     const isVerdict = responseCode >= 400 && responseCode < 600 && command !== "CONN";
     if (mayHaveEnded && !isVerdict)
-      return new ProviderError(
-        "in_doubt",
+      return inDoubt(
         `${server.host} was given the whole message, but never said whether it took it. It may have been sent. Look in Sent, or ask a recipient, before sending it again.`,
       );
     if (!isVerdict && failure.code !== "EMESSAGE")
-      return new ProviderError(
-        "connection",
+      return unavailable(
         `The connection to ${server.host} was lost before the message was complete, so nothing was sent. Check the network, and try again.`,
       );
     const refusals = refusalsIn(rejectedErrors).map(({ address, reason }) => `${address} ("${reason}")`);
     const what =
       refusals.length > 0 ? `every recipient: ${refusals.join(", ")}` : `the message: ${wordsOf(failure)}`;
-    const advice =
-      responseCode >= 400 && responseCode < 500 ? "Try again later" : "Correct that, and send it again";
-    return new ProviderError("refused", `${server.host} refused ${what}. Nothing was sent. ${advice}.`);
+    const cause = `${server.host} refused ${what}. Nothing was sent.`;
+    return responseCode >= 400 && responseCode < 500
+      ? busy(`${cause} Try again later.`)
+      : refused(`${cause} Correct that, and send it again.`);
   }
 
   return {
@@ -148,12 +149,9 @@ export function smtpSender(
     async send(raw: Uint8Array, { from, to }: { from: string; to: readonly string[] }) {
       const malformed = [from, ...to].find((address) => !BARE_ADDRESS.test(address));
       if (malformed !== undefined)
-        throw new ProviderError(
-          "refused",
-          `${inQuotes(malformed)} is not a mail address. Nothing was sent. Correct it.`,
-        );
+        throw refused(`${inQuotes(malformed)} is not a mail address. Nothing was sent. Correct it.`);
       if (to.length === 0 || raw.length === 0)
-        throw new ProviderError("refused", "A message needs content and a recipient. Nothing was sent.");
+        throw refused("A message needs content and a recipient. Nothing was sent.");
 
       const { connection, step, end } = await signIn();
       // The closing dot is written only after this stream has ended. Until then the server can't have the message.
@@ -162,7 +160,10 @@ export function smtpSender(
       try {
         const info = await step<SMTPConnectionSendInfo>((done) => connection.send(envelope, content, done));
         end();
-        return { refused: refusalsIn(info?.rejectedErrors) };
+        return {
+          refused: refusalsIn(info?.rejectedErrors),
+          messageId: REPLACED_ID.exec(info?.response ?? "")?.[1],
+        };
       } catch (error) {
         const fault = sendFault(error as Rejection, content.readableEnded);
         content.destroy();

@@ -1,6 +1,7 @@
 // The pieces of IMAP commands and answers. Text from outside enters a command only through `text`.
+
+import { asBuffer } from "@agentmail/reader/bytes";
 import type { ImapAttribute, ImapAttributeNode, ImapResponse } from "imapflow";
-import { asBuffer } from "../../bytes.ts";
 
 export type Argument = ImapAttributeNode | Argument[];
 

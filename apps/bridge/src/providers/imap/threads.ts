@@ -1,7 +1,7 @@
 // Gathers a conversation from several folders.
-import { inChunks } from "../../chunks.ts";
+import { inChunks } from "../../platform/chunks.ts";
 import { messageMissing } from "../mail/faults.ts";
-import { MOST_IDS, MOST_PER_FOLDER, MOST_ROUNDS, oldestFirst, relatives } from "../mail/threads.ts";
+import { idsToSearch, MOST_PER_FOLDER, oldestFirst, relatives } from "../mail/threads.ts";
 import type { Listed, Location } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
 import { unlessRefused } from "./faults.ts";
@@ -14,11 +14,7 @@ const IDS_PER_SEARCH = 10;
 /** THREAD answers for the whole folder. */
 const LARGEST_THREADED_FOLDER = 50_000;
 
-export async function thread(
-  connection: Connection,
-  folders: Folders,
-  location: Location,
-): Promise<Listed[]> {
+export async function thread(connection: Connection, folders: Folders, location: Location) {
   const sent = await folders.withRole(connection, "sent");
   const home = await folders.open(connection, location.folder);
   const [start] = await describe(home, uidsIn(home, [location.ref]));
@@ -50,14 +46,8 @@ export async function thread(
     return oldestFirst(everything(), byUid);
   }
   await take(home, await serverThread(home, start.uid));
-  const asked = new Set<string>();
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const ids = [...relatives(start.listed, everything()).ids].filter((id) => !asked.has(id));
-    const affordable = ids.slice(0, MOST_IDS - asked.size);
-    if (affordable.length === 0) break;
-    for (const id of affordable) asked.add(id);
-    await gather([...inChunks(affordable, IDS_PER_SEARCH)].map(mentioning));
-  }
+  for (const ids of idsToSearch(start.listed, everything))
+    await gather([...inChunks(ids, IDS_PER_SEARCH)].map(mentioning));
   return oldestFirst(relatives(start.listed, everything()).messages, byUid);
 }
 

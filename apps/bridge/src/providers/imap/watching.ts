@@ -1,8 +1,9 @@
 // Watches folders: the first few by IDLE, each on a connection of its own, and the rest by polling.
 
-import { pause } from "../../loop.ts";
-import { takingTurns } from "../../taking-turns.ts";
-import { ProviderError, type Watcher } from "../mail-provider.ts";
+import { backOff } from "@agentmail/protocol";
+import pLimit from "p-limit";
+import { pause } from "../../platform/loop.ts";
+import { ProviderError, unavailable, type Watcher } from "../mail-provider.ts";
 import type { Connection } from "./connection.ts";
 import type { Dialer } from "./dialer.ts";
 import { isRefusal, TooManyConnections } from "./faults.ts";
@@ -23,7 +24,7 @@ function quietly(call: () => unknown): void {
 
 export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
   const { timing } = dialer;
-  const pollInTurn = takingTurns();
+  const pollInTurn = pLimit(1);
   let idling = 0;
   let noIdleUntil = 0;
   const idlers = new Set<Connection>();
@@ -43,7 +44,7 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
   async function watch(path: string, watcher: Watcher, signal: AbortSignal): Promise<void> {
     /** Null whenever something may have been missed. */
     let state: string | null = null;
-    let backOff = timing.firstReconnect;
+    let retries = 0;
     const hint = () => signal.aborted || quietly(() => watcher.onChange());
     function notice(now: string): void {
       if (now !== state) hint();
@@ -77,7 +78,7 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
         signal.removeEventListener("abort", hangUp);
         hangUp();
         // A server that lets us in and throws us out again is backed off from too.
-        if (performance.now() - since > timing.longestReconnect) backOff = timing.firstReconnect;
+        if (performance.now() - since > timing.longestReconnect) retries = 0;
       }
     }
 
@@ -85,7 +86,7 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
       const look = () =>
         pool.use("bulk", async (connection) => stateOf(await folders.open(connection, path)));
       notice(await pollInTurn(look));
-      backOff = timing.firstReconnect;
+      retries = 0;
       await pause(timing.poll, signal);
     }
 
@@ -104,20 +105,14 @@ export function watching(dialer: Dialer, pool: Pool, folders: Folders) {
         const trouble =
           error instanceof ProviderError
             ? error
-            : new ProviderError("connection", "The server's answer made no sense. Watching goes on.");
+            : unavailable("The server's answer made no sense. Watching goes on.");
         quietly(() => watcher.onTrouble(trouble));
-        await pause(backOff * (0.75 + Math.random() / 2), signal);
-        backOff = Math.min(backOff * 2, timing.longestReconnect);
+        const delay = backOff(retries++, timing.firstReconnect, timing.longestReconnect);
+        await pause(delay * (0.75 + Math.random() / 2), signal);
       }
     }
   }
 
-  return (path: string, watcher: Watcher, signal: AbortSignal): void => {
-    const stop = new AbortController();
-    for (const source of [signal, dialer.closing]) {
-      if (source.aborted) return;
-      source.addEventListener("abort", () => stop.abort(), { signal: stop.signal });
-    }
-    void watch(path, watcher, stop.signal);
-  };
+  return (path: string, watcher: Watcher, signal: AbortSignal) =>
+    void watch(path, watcher, AbortSignal.any([signal, dialer.closing]));
 }

@@ -1,5 +1,5 @@
 // Refusals that read the same from every mail provider.
-import { ProviderError } from "../mail-provider.ts";
+import { ProviderError, refused } from "../mail-provider.ts";
 
 /** On one line, and long enough for a folder's whole path or a server's sentence. */
 export const inQuotes = (text: string) =>
@@ -7,8 +7,6 @@ export const inQuotes = (text: string) =>
     .replace(/\p{Cc}+/gu, " ")
     .trim()
     .slice(0, 300)}"`;
-
-export const refused = (message: string) => new ProviderError("refused", message);
 
 export const alreadyThere = (path: string) =>
   new ProviderError(

@@ -1,5 +1,5 @@
 // The little of a header block that a provider reads for itself. None of it is shown to anyone.
-import { asBuffer } from "../../bytes.ts";
+import { asBuffer } from "@agentmail/reader/bytes";
 
 /** The first field of that name, unfolded. */
 export function fieldOf(head: Uint8Array, name: string): string {
@@ -25,3 +25,6 @@ export function kinOf(head: Uint8Array): string[] {
   const [parent] = idsIn(fieldOf(head, "In-Reply-To"));
   return [messageIdOf(head), root, parent, ...between.slice(-20).reverse()].filter((id) => id !== undefined);
 }
+
+/** In which servers note the address that a message was delivered to. */
+export const DELIVERY_FIELDS = ["delivered-to", "x-original-to", "envelope-to", "x-delivered-to"];

@@ -1,10 +1,11 @@
 // Calls a provider's HTTP interface: signed in, a few at a time, waiting when told to, and never twice where that could do harm.
+
 import { setMaxListeners } from "node:events";
 import { isIPv4 } from "node:net";
+import { backOff, withDeadline } from "@agentmail/protocol";
 import pLimit from "p-limit";
-import { withDeadline } from "../../deadline.ts";
-import { pause } from "../../loop.ts";
-import { ProviderError } from "../mail-provider.ts";
+import { pause } from "../../platform/loop.ts";
+import { ProviderError, refused, unavailable } from "../mail-provider.ts";
 import type { Credential } from "./credential.ts";
 import { type Answer, type Break, exchange, retryAfter } from "./exchange.ts";
 
@@ -62,7 +63,7 @@ const TIMING = {
   /** For a whole request and its answer. */
   request: 120_000,
   /** The most that one call waits out. A tool has 45 seconds, so a longer wait is refused at once. */
-  patience: 30_000,
+  longestWait: 30_000,
   /** Where the service names no time. It doubles. */
   firstRetry: 1_000,
   /** Whatever the service asks, it is tried again after this. */
@@ -102,7 +103,7 @@ export function webService(settings: ServiceSettings): WebService {
   /** Every call keeps to it: one that came sooner would only prolong the throttling. */
   let throttledUntil = 0;
 
-  const closed = () => new ProviderError("connection", `The connection to ${name} is closed.`);
+  const closed = () => unavailable(`The connection to ${name} is closed.`);
   const inDoubt = (cause: string) =>
     new ProviderError(
       "in_doubt",
@@ -120,15 +121,14 @@ export function webService(settings: ServiceSettings): WebService {
     );
     const isOwn = url?.origin === new URL(base).origin;
     if (url && isSafeUrl(url) && (isOwn || (isAnonymous && url.protocol === "https:"))) return url;
-    throw new ProviderError("refused", `${name} gave a link that leads elsewhere, and it was not followed.`);
+    throw refused(`${name} gave a link that leads elsewhere, and it was not followed.`);
   }
 
   async function awaitLeave(deadline: number): Promise<void> {
     while (!signal.aborted && throttledUntil > performance.now()) {
       const wait = throttledUntil - performance.now();
       if (throttledUntil > deadline)
-        throw new ProviderError(
-          "connection",
+        throw unavailable(
           `${name} is throttling this mail account. Try again in ${Math.ceil(wait / 1000)} seconds.`,
         );
       await pause(wait, signal);
@@ -160,15 +160,14 @@ export function webService(settings: ServiceSettings): WebService {
     if (signal.aborted) return closed();
     if (broke === "tls")
       return new ProviderError("tls", `The certificate of ${name} is not trusted (${code}).`);
-    return new ProviderError("connection", `${name} could not be reached (${code}). Try again later.`);
+    return unavailable(`${name} could not be reached (${code}). Try again later.`);
   }
 
   async function call(target: string, given: ServiceRequest = {}, redirects = 0): Promise<Answer> {
     const { method = "GET", isRepeatable = method === "GET", isAnonymous, accepts = [] } = given;
     const url = urlOf(target, given);
-    const deadline = performance.now() + timing.patience;
+    const deadline = performance.now() + timing.longestWait;
     const retries = { throttled: 0, failed: 0, refused: 0 };
-    const backOff = (count: number) => timing.firstRetry * 2 ** count;
     for (;;) {
       const { answer, token } = await inTurn(async () => {
         await awaitLeave(deadline);
@@ -184,8 +183,7 @@ export function webService(settings: ServiceSettings): WebService {
         throw unreachable(answer);
       }
       const { status, headers } = answer;
-      if (isAway?.(answer))
-        throw new ProviderError("connection", `${name} cannot open the mail account (${wordsOf(answer)}).`);
+      if (isAway?.(answer)) throw unavailable(`${name} cannot open the mail account (${wordsOf(answer)}).`);
       const location = given.followsRedirects && REDIRECTS.includes(status) && headers.get("location");
       const next = location && redirects < MOST_REDIRECTS && URL.parse(location, url.href);
       if (next) {
@@ -202,22 +200,18 @@ export function webService(settings: ServiceSettings): WebService {
         );
       }
       const isBusy = status === 429 || isThrottled?.(answer);
-      if (!isBusy && status < 500)
-        throw new ProviderError("refused", `${name} refused (${wordsOf(answer)}).`);
+      if (!isBusy && status < 500) throw refused(`${name} refused (${wordsOf(answer)}).`);
       const count = isBusy ? retries.throttled++ : retries.failed++;
       const asked = retryAfter(answer);
       if (isBusy || asked !== undefined)
         throttledUntil = Math.max(
           throttledUntil,
-          performance.now() + Math.min(asked ?? backOff(count), timing.longestThrottle),
+          performance.now() + Math.min(asked ?? backOff(count, timing.firstRetry), timing.longestThrottle),
         );
       if (!isBusy && !isRepeatable) throw inDoubt(`HTTP ${status}`);
       if (count >= MOST_RETRIES[isBusy ? "throttled" : "failed"])
-        throw new ProviderError(
-          "connection",
-          `${name} is not answering properly (${wordsOf(answer)}). Try again later.`,
-        );
-      if (!isBusy && asked === undefined) await pause(backOff(count), signal);
+        throw unavailable(`${name} is not answering properly (${wordsOf(answer)}). Try again later.`);
+      if (!isBusy && asked === undefined) await pause(backOff(count, timing.firstRetry), signal);
     }
   }
 
@@ -226,7 +220,7 @@ export function webService(settings: ServiceSettings): WebService {
       const value = JSON.parse(bytes.toString());
       if (typeof value === "object" && value !== null) return value;
     } catch {}
-    throw new ProviderError("connection", `${name} gave an answer that cannot be read. Try again later.`);
+    throw unavailable(`${name} gave an answer that cannot be read. Try again later.`);
   }
 
   return {

@@ -1,15 +1,16 @@
 import { join, sep } from "node:path";
 import { json } from "../../config-formats/json.ts";
-import { mainWorktreeOf } from "../../files/git.ts";
 import type { Client } from "../client.ts";
 import { inHome, pathIn } from "../folders.ts";
-import { commandLine, onWindows, placeHook } from "../hook-entries.ts";
+import { mainWorktreeOf } from "../git.ts";
+import { commandLine, hookEdit, onWindows } from "../hook-entries.ts";
 
 const keyOf = (project: string) => mainWorktreeOf(project).replaceAll(sep, "/");
 
 export const claudeCode: Client = {
   title: "Claude Code",
   hasProjects: true,
+  shares: "servers",
   // Its "local" scope keeps a project's servers outside the project.
   servers: (project) => ({
     path: join(pathIn("CLAUDE_CONFIG_DIR") ?? inHome(), ".claude.json"),
@@ -27,11 +28,9 @@ export const claudeCode: Client = {
       const path = project
         ? join(project, ".claude", "settings.local.json")
         : join(pathIn("CLAUDE_CONFIG_DIR") ?? inHome(".claude"), "settings.json");
-      return ["SessionStart", "Stop"].map((event) => ({
-        path,
-        format: json,
-        change: (settings) => placeHook(settings, { event, grouped: true, profileFolder, entry }),
-      }));
+      return ["SessionStart", "Stop"].map((event) =>
+        hookEdit(path, { event, grouped: true, profileFolder, entry }),
+      );
     },
   },
 };

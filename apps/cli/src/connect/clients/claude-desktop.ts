@@ -6,14 +6,7 @@ import { applicationData, windowsLocalData } from "../folders.ts";
 
 /** Installed as a Windows package, it reads a private copy of the usual folder. */
 function settingsFolder(): string {
-  const packaged = join(
-    windowsLocalData(),
-    "Packages",
-    "Claude_pzs8sxrjxfjjc",
-    "LocalCache",
-    "Roaming",
-    "Claude",
-  );
+  const packaged = join(windowsLocalData(), "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude");
   return process.platform === "win32" && existsSync(packaged) ? packaged : join(applicationData(), "Claude");
 }
 

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { json } from "../../config-formats/json.ts";
 import { toml } from "../../config-formats/toml.ts";
 import type { Client } from "../client.ts";
 import { inHome, pathIn } from "../folders.ts";
-import { commandLine, placeHook } from "../hook-entries.ts";
+import { commandLine, hookEdit } from "../hook-entries.ts";
 
 const folderOf = (project: string | undefined) =>
   project ? join(project, ".codex") : (pathIn("CODEX_HOME") ?? inHome(".codex"));
@@ -11,6 +10,7 @@ const folderOf = (project: string | undefined) =>
 export const codex: Client = {
   title: "Codex",
   hasProjects: true,
+  shares: "hooks",
   servers: (project) => ({
     path: join(folderOf(project), "config.toml"),
     format: toml,
@@ -27,13 +27,8 @@ export const codex: Client = {
         async: true,
         timeout: seconds,
       };
-      return [
-        {
-          path: join(folderOf(project), "hooks.json"),
-          format: json,
-          change: (settings) => placeHook(settings, { event: "Stop", grouped: true, profileFolder, entry }),
-        },
-      ];
+      const path = join(folderOf(project), "hooks.json");
+      return [hookEdit(path, { event: "Stop", grouped: true, profileFolder, entry })];
     },
     afterwards: "Codex skips a new hook until you trust it in /hooks.",
   },

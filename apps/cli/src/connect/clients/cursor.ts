@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { json } from "../../config-formats/json.ts";
 import type { Client } from "../client.ts";
 import { inHome } from "../folders.ts";
-import { commandLine, placeHook } from "../hook-entries.ts";
+import { commandLine, hookEdit } from "../hook-entries.ts";
 
 const fileOf = (project: string | undefined, name: string) => join(project ?? inHome(), ".cursor", name);
 
@@ -17,16 +17,8 @@ export const cursor: Client = {
     edits({ project, profileFolder, launch, seconds }) {
       // Past its limit Cursor would drop a notice, and each message is announced only once.
       const entry = launch && { command: commandLine(launch), timeout: seconds, loop_limit: null };
-      return [
-        {
-          path: fileOf(project, "hooks.json"),
-          format: json,
-          change(settings) {
-            if (entry) settings.version ??= 1;
-            placeHook(settings, { event: "stop", grouped: false, profileFolder, entry });
-          },
-        },
-      ];
+      const path = fileOf(project, "hooks.json");
+      return [hookEdit(path, { event: "stop", grouped: false, profileFolder, entry, version: 1 })];
     },
   },
 };

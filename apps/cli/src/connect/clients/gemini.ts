@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { json } from "../../config-formats/json.ts";
 import type { Client } from "../client.ts";
 import { inHome, pathIn } from "../folders.ts";
-import { commandLine, onWindows, placeHook } from "../hook-entries.ts";
+import { commandLine, hookEdit, onWindows } from "../hook-entries.ts";
 
 const fileOf = (project: string | undefined) =>
   join(project ?? pathIn("GEMINI_CLI_HOME") ?? inHome(), ".gemini", "settings.json");
@@ -21,14 +21,7 @@ export const gemini: Client = {
         command: commandLine(launch) + (onWindows ? "" : " || exit 1"),
         timeout: seconds * 1000,
       };
-      return [
-        {
-          path: fileOf(project),
-          format: json,
-          change: (settings) =>
-            placeHook(settings, { event: "AfterAgent", grouped: true, profileFolder, entry }),
-        },
-      ];
+      return [hookEdit(fileOf(project), { event: "AfterAgent", grouped: true, profileFolder, entry })];
     },
   },
 };

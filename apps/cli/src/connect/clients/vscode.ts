@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { json } from "../../config-formats/json.ts";
 import type { Client } from "../client.ts";
 import { applicationData, inHome } from "../folders.ts";
-import { commandLine, placeHook } from "../hook-entries.ts";
+import { commandLine, hookEdit } from "../hook-entries.ts";
 
 export const vscode: Client = {
   title: "VS Code",
@@ -20,13 +20,8 @@ export const vscode: Client = {
   hook: {
     edits({ project, profileFolder, launch, seconds }) {
       const entry = launch && { type: "command", command: commandLine(launch), timeout: seconds };
-      return [
-        {
-          path: join(project ? join(project, ".github") : inHome(".copilot"), "hooks", "agentmail.json"),
-          format: json,
-          change: (settings) => placeHook(settings, { event: "Stop", grouped: false, profileFolder, entry }),
-        },
-      ];
+      const path = join(project ? join(project, ".github") : inHome(".copilot"), "hooks", "agentmail.json");
+      return [hookEdit(path, { event: "Stop", grouped: false, profileFolder, entry })];
     },
     afterwards: "VS Code's hooks are a preview, which an organisation can turn off.",
   },

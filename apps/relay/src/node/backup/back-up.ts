@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Connection, examineStore, rebuildIndexes } from "@agentmail/db";
-import { summarise } from "../../operation/store-checks.ts";
+import { summarise } from "../../operator/store-checks.ts";
 import { writeBackup } from "./write.ts";
 
 export interface BackupPlan {

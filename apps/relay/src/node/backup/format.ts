@@ -1,4 +1,4 @@
-// A backup is lines of JSON, gzipped, in an age file. docs/operation.md gives the format.
+// A backup is lines of JSON, gzipped, in an age file. docs/reference/operation.md gives the format.
 import { backupSecret } from "@agentmail/crypto";
 import { nodePrimitives } from "@agentmail/crypto/node";
 import { bech32 } from "@scure/base";

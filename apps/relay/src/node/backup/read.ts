@@ -3,7 +3,7 @@ import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { MIGRATIONS } from "@agentmail/db";
 import { Decrypter } from "age-encryption";
-import { StartupError } from "../../environment.ts";
+import { StartupError } from "../../platform/environment.ts";
 import { ageIdentity, type BackupHeader, backupHeader, backupMark, SALVAGE_VERSION } from "./format.ts";
 import { pullFrom } from "./pull.ts";
 
@@ -34,10 +34,7 @@ async function* chunksOf(file: FileHandle, onRead: (bytes: number) => void): Asy
   }
 }
 
-async function* linesOf(
-  chunks: AsyncIterable<Uint8Array>,
-  keys: readonly Uint8Array[],
-): AsyncGenerator<string> {
+async function* linesOf(chunks: AsyncIterable<Uint8Array>, keys: readonly Uint8Array[]) {
   const decrypter = new Decrypter();
   for (const key of keys) decrypter.addIdentity(ageIdentity(key));
   try {

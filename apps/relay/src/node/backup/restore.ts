@@ -3,10 +3,10 @@ import { nodePrimitives } from "@agentmail/crypto/node";
 import type { Database } from "@agentmail/db";
 import { type Occupancy, restoreSnapshot } from "@agentmail/db/restore";
 import { faultCode } from "@agentmail/protocol";
-import { heldKeyIds } from "../../custody/encryption-keys.ts";
-import { type Environment, StartupError } from "../../environment.ts";
-import { summarise } from "../../operation/store-checks.ts";
-import { readSettings, type Settings } from "../../settings.ts";
+import { heldKeyIds } from "../../identity/custody/encryption-keys.ts";
+import { summarise } from "../../operator/store-checks.ts";
+import { type Environment, StartupError } from "../../platform/environment.ts";
+import { readSettings, type Settings } from "../../platform/settings.ts";
 import { dataDirOf } from "../running-relay.ts";
 import { findEncryptionKeys, secretsPath } from "../secrets.ts";
 import { claimStorage } from "../storage.ts";
@@ -40,7 +40,7 @@ function blameRows(error: unknown): never {
 function refuseOccupied({ hasMail, hasAccounts, hasRunningRelay }: Occupancy, replace: boolean): void {
   if (hasMail)
     throw new StartupError(
-      "The database holds mail, which is never overwritten, so restore into an empty one; docs/operation.md says how to empty it.",
+      "The database holds mail, which is never overwritten, so restore into an empty one; docs/reference/operation.md says how to empty it.",
     );
   if (hasRunningRelay) {
     throw new StartupError(

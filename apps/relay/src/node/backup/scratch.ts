@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Database, DatabaseSetupError } from "@agentmail/db";
 import { faultCode } from "@agentmail/protocol";
-import { StartupError } from "../../environment.ts";
+import { StartupError } from "../../platform/environment.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

@@ -1,4 +1,6 @@
 // What a VEVENT says, apart from its times.
+
+import { orElse } from "@agentmail/protocol";
 import type { Attendance, CalendarEvent } from "../../calendar-provider.ts";
 import { asText, type Component, type Property, parameterOf, textOf, valuesOf } from "./parse.ts";
 
@@ -15,11 +17,7 @@ const ATTENDANCE = new Map<string, Attendance>([
 export function withoutMailto(uri: string): string {
   if (!/^mailto:/i.test(uri)) return uri;
   const address = uri.slice("mailto:".length);
-  try {
-    return decodeURIComponent(address);
-  } catch {
-    return address;
-  }
+  return orElse(() => decodeURIComponent(address), address);
 }
 
 /** iCloud names its own users by a path, with the address beside it (RFC 7986, 6.2). */

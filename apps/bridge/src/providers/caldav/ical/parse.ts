@@ -11,12 +11,15 @@ export const LARGEST_OBJECT = 4 * 1024 * 1024;
 /** For each parameter, ical.js may search the rest of the line. */
 const SEARCHED_PER_STEP = 20_000;
 
+/** Some programs write these for an event that does not repeat. */
+const EMPTY_PROPERTY = /^(?:RRULE|EXRULE|RDATE|EXDATE):[ \t]*\r?\n(?![ \t])/gim;
+
 export function parseCalendar(text: string, spend: Spend): Component {
   if (text.length > LARGEST_OBJECT) throw new Unreadable("it is too large");
   for (const line of text.replace(/\r?\n[ \t]/g, "").split("\n"))
     spend((line.split(";").length * line.length) / SEARCHED_PER_STEP);
   try {
-    const calendar = new ICAL.Component(ICAL.parse(text));
+    const calendar = new ICAL.Component(ICAL.parse(text.replace(EMPTY_PROPERTY, "")));
     if (calendar.name === "vcalendar") return calendar;
   } catch {
     // Its message would quote the event.

@@ -1,17 +1,9 @@
 // A Google account's primary calendar, with no scope but calendar.events.
 import { gather, widened } from "../../calendar/agenda.ts";
-import {
-  checkedKey,
-  createOnce,
-  eventChanged,
-  eventMissing,
-  removeOnce,
-  toldOf,
-  versionOf,
-} from "../../calendar/changes.ts";
+import { checkedKey, createOnce, removeOnce, toldOf, versionOf } from "../../calendar/changes.ts";
 import { knownZone, utcText } from "../../calendar/zones.ts";
 import type { CalendarProvider, NewEvent } from "../../calendar-provider.ts";
-import { ProviderError } from "../../mail-provider.ts";
+import { refused } from "../../mail-provider.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import { googlePages } from "../service.ts";
 import { fromGoogle, type GoogleEvent, peopleOf, toGoogle } from "./events.ts";
@@ -88,8 +80,7 @@ export function googleCalendar(google: WebService, address: string): CalendarPro
       const { parts, version } = found;
       const event = fromGoogle(found.event);
       if (event.response === null && parts.some(({ attendeesOmitted }) => attendeesOmitted))
-        throw new ProviderError(
-          "refused",
+        throw refused(
           "Google did not list every guest, so it is not known who would be told. Delete it in Google Calendar.",
         );
       return { event, told: toldOf(parts.map(peopleOf), [address]), version };
@@ -99,14 +90,9 @@ export function googleCalendar(google: WebService, address: string): CalendarPro
         version,
         () => find(ref),
         async ({ event: { etag } }) => {
-          const { status } = await google.call(`${EVENTS}/${ref}`, {
-            method: "DELETE",
-            query: TELL_ALL,
-            headers: etag ? { "if-match": etag } : {},
-            accepts: [...GONE, 412],
-          });
-          if (status === 412) throw eventChanged();
-          if (GONE.includes(status)) throw eventMissing();
+          const headers: ServiceRequest["headers"] = etag ? { "if-match": etag } : {};
+          const request = { method: "DELETE", query: TELL_ALL, headers, accepts: [...GONE, 412] };
+          return (await google.call(`${EVENTS}/${ref}`, request)).status;
         },
       ),
   };

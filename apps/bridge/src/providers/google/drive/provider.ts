@@ -1,7 +1,7 @@
 // Google Drive v3, with the drive.file scope.
-import type { GivenFile } from "../../../pipeline/mail.ts";
+import type { GivenFile } from "@agentmail/reader";
 import type { DriveFile, DriveProvider } from "../../drive-provider.ts";
-import { ProviderError } from "../../mail-provider.ts";
+import { refused, unavailable } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import { googlePages } from "../service.ts";
 import {
@@ -36,12 +36,10 @@ function queryFor(name = ""): string {
 
 async function readFile(google: WebService, file: DriveFile, maxBytes: number): Promise<GivenFile> {
   const { ref, name, contentType, size, isFolder } = file;
-  const tooLarge = () =>
-    new ProviderError("refused", `The file is over ${maxBytes} bytes, and was not read.`);
+  const tooLarge = () => refused(`The file is over ${maxBytes} bytes, and was not read.`);
   const form = EXPORTS.get(contentType);
   if (!form && contentType.startsWith(GOOGLE_TYPE))
-    throw new ProviderError(
-      "refused",
+    throw refused(
       isFolder ? "That is a folder. Name a file." : "Google Drive gives no text for this kind of item.",
     );
   // The size of one of Google's own documents says nothing of its text.
@@ -59,7 +57,7 @@ async function readFile(google: WebService, file: DriveFile, maxBytes: number): 
   return { name: name + form.ending, contentType: `${form.mimeType}; charset=utf-8`, content: bytes };
 }
 
-/** `firstRetryMs` is the rest after an upload's first setback. It doubles. */
+/** `firstRetryMs` is the rest after an upload's first failure. It doubles. */
 export const googleDrive = (google: WebService, firstRetryMs = 500): DriveProvider => ({
   async check() {
     await google.json(FILES, { query: { pageSize: 1, fields: "files(id)" } });
@@ -92,7 +90,7 @@ export const googleDrive = (google: WebService, firstRetryMs = 500): DriveProvid
   async reserve() {
     const { ids } = await google.json<{ ids?: string[] }>(`${FILES}/generateIds`, { query: { count: 1 } });
     if (ids?.[0]) return ids[0];
-    throw new ProviderError("connection", "Google Drive gave no id for a new file. Try again later.");
+    throw unavailable("Google Drive gave no id for a new file. Try again later.");
   },
 
   upload: (ref, file) => uploadFile(google, ref, file, firstRetryMs),

@@ -1,7 +1,7 @@
 // The two ways in which a file's bytes get to Drive.
 import { randomUUID } from "node:crypto";
-import type { GivenFile } from "../../../pipeline/mail.ts";
-import { hasFault, ProviderError } from "../../mail-provider.ts";
+import type { GivenFile } from "@agentmail/reader";
+import { hasFault, inDoubt } from "../../mail-provider.ts";
 import type { Answer } from "../../web/exchange.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import { FIELDS, FILES, GOOGLE_TYPE } from "./files.ts";
@@ -17,10 +17,10 @@ const CHUNK_BYTES = 16 * GRAIN_BYTES;
 const UPLOADS = `/upload${FILES}`;
 
 /**
- * Gives the answer that has the new file, or TAKEN; or undefined after a setback that cannot have made the file.
+ * Gives the answer that has the new file, or TAKEN; or undefined after a failure that cannot have made the file.
  * It throws `in_doubt` after one that can. Called again, it goes on from what Drive has.
  */
-export type Transfer = () => Promise<Answer | undefined>;
+type Transfer = () => Promise<Answer | undefined>;
 
 /** A stranger may have chosen it. It goes into a header, and one of Google's own would have the file converted. */
 function plainType(contentType: string): string {
@@ -80,8 +80,7 @@ function inChunks(google: WebService, metadata: Metadata, content: Uint8Array): 
     });
 
   async function sendFrom(url: string, from: number): Promise<Answer | undefined> {
-    if (from >= length)
-      throw new ProviderError("in_doubt", "Google Drive has every byte, and has not yet made the file.");
+    if (from >= length) throw inDoubt("Google Drive has every byte, and has not yet made the file.");
     const end = Math.min(from + CHUNK_BYTES, length);
     const answer = await put(url, `${from}-${end - 1}`, { body: content.subarray(from, end) }).catch(
       (error) => {
@@ -113,11 +112,7 @@ function inChunks(google: WebService, metadata: Metadata, content: Uint8Array): 
   };
 }
 
-export function transferOf(
-  google: WebService,
-  id: string,
-  { name, contentType, content }: GivenFile,
-): Transfer {
+export function transferOf(google: WebService, id: string, { name, contentType, content }: GivenFile) {
   const metadata = { id, name, mimeType: plainType(contentType) };
   return (content.length <= CHUNK_BYTES ? inOneRequest : inChunks)(google, metadata, content);
 }

@@ -1,17 +1,10 @@
 // A Microsoft account's default calendar.
 import type { Calendar, Event, MailboxSettings } from "@microsoft/microsoft-graph-types";
 import { gather, widened } from "../../calendar/agenda.ts";
-import {
-  checkedKey,
-  createOnce,
-  eventMissing,
-  removeOnce,
-  toldOf,
-  versionOf,
-} from "../../calendar/changes.ts";
+import { checkedKey, createOnce, removeOnce, toldOf, versionOf } from "../../calendar/changes.ts";
 import { knownZone, utcText } from "../../calendar/zones.ts";
 import type { CalendarProvider, Removal } from "../../calendar-provider.ts";
-import { ProviderError } from "../../mail-provider.ts";
+import { refused } from "../../mail-provider.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import { getIfThere, graphPages } from "../service.ts";
 import { EVENT_FIELDS, fromGraph, KEY_PROPERTY, peopleOf, toGraph } from "./events.ts";
@@ -45,8 +38,7 @@ export function graphCalendar(graph: WebService, address: string): CalendarProvi
     const series = await graph.json<Series>(pathOf(id), { query });
     const { exceptionOccurrences: exceptions, "exceptionOccurrences@odata.nextLink": link } = series;
     if (!exceptions)
-      throw new ProviderError(
-        "refused",
+      throw refused(
         "Microsoft did not list the exceptions of this series, so it is not known who would be told. Delete it in Outlook.",
       );
     if (link) for await (const exception of list(link)) exceptions.push(exception);
@@ -108,10 +100,7 @@ export function graphCalendar(graph: WebService, address: string): CalendarProvi
       removeOnce(
         version,
         () => removal(ref),
-        async () => {
-          const { status } = await graph.call(pathOf(ref), { method: "DELETE", accepts: [404] });
-          if (status === 404) throw eventMissing();
-        },
+        async () => (await graph.call(pathOf(ref), { method: "DELETE", accepts: [404] })).status,
       ),
   };
 }

@@ -1,6 +1,6 @@
 // What entered a folder after a cursor. Graph tells it in no order, so a whole round of ids is read, and then paged here.
 import { randomUUID } from "node:crypto";
-import { DAY } from "@agentmail/protocol";
+import { DAY, orElse } from "@agentmail/protocol";
 import type { Message } from "@microsoft/microsoft-graph-types";
 import QuickLRU from "quick-lru";
 import { z } from "zod";
@@ -36,12 +36,8 @@ type Start = z.infer<typeof Start>;
 type Cursor = z.infer<typeof Cursor>;
 
 function parseCursor(text: string, folder: Folder): Cursor | undefined {
-  try {
-    const cursor = Cursor.parse(JSON.parse(text));
-    return cursor.folder === folder.id ? cursor : undefined;
-  } catch {
-    return undefined;
-  }
+  const cursor = orElse(() => Cursor.parse(JSON.parse(text)), undefined);
+  return cursor?.folder === folder.id ? cursor : undefined;
 }
 
 /** Neighbours in time come with one list. Those that it lacks are asked for singly. */

@@ -1,6 +1,7 @@
 // The ids in each folder. They are read once and then kept up to date, which takes one request where nothing has changed.
+
+import pLimit, { type LimitFunction } from "p-limit";
 import QuickLRU from "quick-lru";
-import { takingTurns } from "../../../taking-turns.ts";
 import type { WebService } from "../../web/service.ts";
 import { deltaPages, deltaUrl, StateLost } from "./delta.ts";
 import type { Folder } from "./folders.ts";
@@ -35,11 +36,11 @@ async function catchUp(graph: WebService, folder: Folder, mirror: Mirror): Promi
 }
 
 export function contentsAt(graph: WebService): (folder: Folder) => Promise<string[]> {
-  const kept = new QuickLRU<string, { mirror: Mirror; inTurn: ReturnType<typeof takingTurns> }>({
+  const kept = new QuickLRU<string, { mirror: Mirror; inTurn: LimitFunction }>({
     maxSize: 64,
   });
   return (folder) => {
-    const state = kept.get(folder.id) ?? { mirror: emptyMirror(folder), inTurn: takingTurns() };
+    const state = kept.get(folder.id) ?? { mirror: emptyMirror(folder), inTurn: pLimit(1) };
     kept.set(folder.id, state);
     return state.inTurn(() =>
       catchUp(graph, folder, state.mirror).catch((error) => {

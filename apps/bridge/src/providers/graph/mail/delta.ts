@@ -1,6 +1,6 @@
 // Graph's change tracking, which is for one folder at a time.
 import type { Message } from "@microsoft/microsoft-graph-types";
-import { ProviderError } from "../../mail-provider.ts";
+import { ProviderError, refused, unavailable } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import type { GraphPage } from "../service.ts";
 import type { Folder } from "./folders.ts";
@@ -42,15 +42,12 @@ export async function* deltaPages(graph: WebService, start: string): AsyncGenera
     const isLink = !target.startsWith("/");
     if (answer.status === 410 || (answer.status >= 400 && isLink)) throw new StateLost();
     if (answer.status >= 400)
-      throw new ProviderError(
-        "refused",
-        `Microsoft refused to tell a folder's changes (HTTP ${answer.status}).`,
-      );
+      throw refused(`Microsoft refused to tell a folder's changes (HTTP ${answer.status}).`);
     const page: GraphPage<Message & { "@removed"?: object }> = graph.parse(answer);
     target = page["@odata.nextLink"];
     const link = target ?? page["@odata.deltaLink"];
     if (!link || (target && followed.has(target)))
-      throw new ProviderError("connection", "Microsoft gave a list without an end. Try again later.");
+      throw unavailable("Microsoft gave a list without an end. Try again later.");
     yield {
       // Whatever was asked for, a message that was only marked read or unread comes too, mostly with nothing but that.
       present: page.value

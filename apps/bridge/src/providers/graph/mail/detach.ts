@@ -1,5 +1,5 @@
 // Takes the files out of a message that is too large for one request.
-import { Findings } from "../../../pipeline/findings.ts";
+import { Findings } from "@agentmail/reader/findings";
 import {
   contentOf,
   declaredNameOf,
@@ -7,7 +7,7 @@ import {
   type Part,
   parametersOf,
   splitParts,
-} from "../../../pipeline/mime/parts.ts";
+} from "@agentmail/reader/mime/parts";
 
 export interface DetachedFile {
   name: string;

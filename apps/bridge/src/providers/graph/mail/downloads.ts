@@ -1,5 +1,5 @@
 // Fetches whole messages, one at a time.
-import { pause } from "../../../loop.ts";
+import { pause } from "../../../platform/loop.ts";
 import type { Fetched, Listed, Location } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import type { Folders } from "./folders.ts";

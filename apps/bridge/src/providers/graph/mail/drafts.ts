@@ -5,7 +5,7 @@ import type {
   Message,
   UploadSession,
 } from "@microsoft/microsoft-graph-types";
-import { ProviderError } from "../../mail-provider.ts";
+import { refused, unavailable } from "../../mail-provider.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import { type DetachedFile, detachFiles } from "./detach.ts";
 import { messageUrl } from "./odata.ts";
@@ -53,8 +53,7 @@ async function upload(graph: WebService, draft: string, { bytes, ...facts }: Det
       isRepeatable: true,
     }));
   }
-  if (status !== 201)
-    throw new ProviderError("connection", "Microsoft did not take all of a file. Try again later.");
+  if (status !== 201) throw unavailable("Microsoft did not take all of a file. Try again later.");
 }
 
 /** Graph refuses an upload session for a file that fits a request. */
@@ -70,11 +69,10 @@ async function attach(graph: WebService, draft: string, file: DetachedFile): Pro
 /** Gives its id. A draft that cannot be finished is removed. */
 export async function createDraft(graph: WebService, raw: Buffer): Promise<string> {
   if (raw.length > LARGEST_MESSAGE_BYTES)
-    throw new ProviderError("refused", "Microsoft takes no message over 150 MB. Leave some files out.");
+    throw refused("Microsoft takes no message over 150 MB. Leave some files out.");
   const parts = fitsOneRequest(raw) ? { rest: raw, files: [] } : await detachFiles(raw);
   if (!parts || !fitsOneRequest(parts.rest))
-    throw new ProviderError(
-      "refused",
+    throw refused(
       "Microsoft takes at most 3 MB of a message besides its files, and of a signed one in all. Shorten it.",
     );
   const { id = "" } = await graph.json<Message>("/me/messages", asMime(parts.rest));

@@ -2,14 +2,8 @@
 import { randomUUID } from "node:crypto";
 import type { MailFolder as GraphFolder } from "@microsoft/microsoft-graph-types";
 import { canonical, folded, isInside } from "../../folder-paths.ts";
-import {
-  alreadyThere,
-  folderMissing,
-  inQuotes,
-  insideItself,
-  refused,
-  spelledOtherwise,
-} from "../../mail/faults.ts";
+import { alreadyThere, folderMissing, inQuotes, insideItself, spelledOtherwise } from "../../mail/faults.ts";
+import { refused } from "../../mail-provider.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import type { Folder, Folders } from "./folders.ts";
 import { folderUrl } from "./odata.ts";

@@ -2,7 +2,7 @@
 import type { MailFolder as GraphFolder } from "@microsoft/microsoft-graph-types";
 import { canonical, WIDE_SLASH } from "../../folder-paths.ts";
 import { folderMissing } from "../../mail/faults.ts";
-import { type FolderRole, type MailFolder, ProviderError } from "../../mail-provider.ts";
+import { type FolderRole, type MailFolder, refused } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import { getIfThere } from "../service.ts";
 import { fewAtOnce, firstOf, folderUrl } from "./odata.ts";
@@ -65,7 +65,7 @@ export class Folders {
     const folder =
       remembered && (await this.#isInPlace(remembered)) ? remembered : (await this.list()).find(hasRole);
     if (folder) return folder;
-    throw new ProviderError("refused", `The mailbox has no ${role} folder. Open it once in Outlook.`);
+    throw refused(`The mailbox has no ${role} folder. Open it once in Outlook.`);
   }
 
   async #isInPlace(folder: Folder | null): Promise<boolean> {

@@ -74,10 +74,7 @@ async function headOf(graph: WebService, message: Message): Promise<Buffer | und
 }
 
 /** A draft is edited in place, and is then another message. Its times stay out, since any saving may set them. */
-async function draftMarkOf(
-  graph: WebService,
-  { id = "", internetMessageId, subject }: Message,
-): Promise<string> {
+async function draftMarkOf(graph: WebService, { id = "", internetMessageId, subject }: Message) {
   const $select = "body,toRecipients,ccRecipients,bccRecipients,hasAttachments";
   const draft = await getIfThere<Message>(graph, messageUrl(id), { $select });
   const { body, toRecipients, ccRecipients, bccRecipients, hasAttachments } = draft ?? {};

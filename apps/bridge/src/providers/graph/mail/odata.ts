@@ -1,5 +1,7 @@
 // The pieces of Graph's requests and refusals. Text from outside enters a filter only through `literal`.
-import { inChunks } from "../../../chunks.ts";
+
+import { orElse } from "@agentmail/protocol";
+import { inChunks } from "../../../platform/chunks.ts";
 import type { Answer } from "../../web/exchange.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import { graphPages } from "../service.ts";
@@ -27,11 +29,7 @@ export function receivedIn({ since = EARLIEST, until }: { since?: number; until?
 }
 
 export function errorCodeOf({ bytes }: Answer): string {
-  try {
-    return String(JSON.parse(bytes.toString()).error.code);
-  } catch {
-    return "";
-  }
+  return orElse(() => String(JSON.parse(bytes.toString()).error.code), "");
 }
 
 /** The start of a list, across as many pages as that takes. */
@@ -57,10 +55,7 @@ export async function firstOf<Item extends { id?: string }>(
 }
 
 /** In the order given. Nothing more is begun after a failure, and nothing is left under way. */
-export async function fewAtOnce<Item, Result>(
-  items: readonly Item[],
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
+export async function fewAtOnce<Item, Result>(items: readonly Item[], work: (item: Item) => Promise<Result>) {
   const results: Result[] = [];
   for (const few of inChunks(items, AT_ONCE)) {
     const begun = few.map((item) => work(item));

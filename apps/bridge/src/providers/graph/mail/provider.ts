@@ -1,6 +1,6 @@
-import { takingTurns } from "../../../taking-turns.ts";
+import pLimit from "p-limit";
 import { inQuotes } from "../../mail/faults.ts";
-import { type MailProvider, ProviderError } from "../../mail-provider.ts";
+import { inDoubt, type MailProvider, refused } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import { additionsAt } from "./additions.ts";
 import { setFlags, transfer } from "./changes.ts";
@@ -24,7 +24,7 @@ export function graphMail(graph: WebService, address: string, waits: Partial<Tim
   const contentsOf = contentsAt(graph);
   const downloads = downloadsAt(graph, folders, timing);
   // A change is a look and then several calls, and no other may come between them.
-  const inTurn = takingTurns();
+  const inTurn = pLimit(1);
 
   return {
     check: async () => void (await glanceAt(graph, await folders.open("INBOX"))),
@@ -65,21 +65,16 @@ export function graphMail(graph: WebService, address: string, waits: Partial<Tim
       const drafts = await folders.withRole("drafts");
       const listed = await describeIn(graph, drafts, await createDraft(graph, Buffer.from(raw)));
       if (listed) return listed;
-      throw new ProviderError(
-        "in_doubt",
-        `The draft was saved, but is not in ${inQuotes(drafts.path)}. Look for it.`,
-      );
+      throw inDoubt(`The draft was saved, but is not in ${inQuotes(drafts.path)}. Look for it.`);
     },
 
     async send(raw, { from, to }) {
       if (from.toLowerCase() !== address.toLowerCase())
-        throw new ProviderError(
-          "refused",
-          `This mail account sends only as ${address}, so nothing was sent.`,
-        );
+        throw refused(`This mail account sends only as ${address}, so nothing was sent.`);
       await send(graph, folders, raw, to);
       return { refused: [] };
     },
+    findSent: async (messageId) => (await findById(graph, await folders.withRole("sent"), messageId))[0],
     fileSent: (_raw, messageId) => awaitOwnCopy(graph, folders, messageId, timing),
 
     close: async () => graph.close(),

@@ -1,13 +1,13 @@
 // Graph has no envelope: it delivers to whoever the header names.
 import { domainToASCII } from "node:url";
+import { asBuffer } from "@agentmail/reader/bytes";
+import { bareAddress } from "@agentmail/reader/mime/address";
 import addressparser from "nodemailer/lib/addressparser";
-import { asBuffer } from "../../../bytes.ts";
-import { bareAddress } from "../../../pipeline/mime/address.ts";
-import { isPlainAddress } from "../../../sending/addresses.ts";
+import { isPlainAddress } from "../../../platform/addresses.ts";
 import { inQuotes } from "../../mail/faults.ts";
-import { ProviderError } from "../../mail-provider.ts";
+import { refused } from "../../mail-provider.ts";
 
-const notSent = (cause: string) => new ProviderError("refused", `${cause}, so nothing was sent.`);
+const notSent = (cause: string) => refused(`${cause}, so nothing was sent.`);
 
 const onTheWire = (address: string) => address.replace(/[^@]*$/, (domain) => domainToASCII(domain) || domain);
 const comparable = (address: string) => onTheWire(address).toLowerCase();

@@ -2,7 +2,7 @@
 
 import { DAY } from "@agentmail/protocol";
 import type { Message } from "@microsoft/microsoft-graph-types";
-import { inChunks } from "../../../chunks.ts";
+import { inChunks } from "../../../platform/chunks.ts";
 import type { Criteria } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import type { Folder } from "./folders.ts";
@@ -16,8 +16,8 @@ const MOST_PER_FILTER = 200;
 /** Encoded. A longer one would not fit a URL with the others. */
 const LONGEST_ID = 400;
 
-function wordsOf({ terms = [], from, to, subject }: Criteria): [property: string, text: string][] {
-  const named = Object.entries({ "from:": from, "to:": to, "subject:": subject });
+function wordsOf({ terms = [], from, to, subject, party }: Criteria): [property: string, text: string][] {
+  const named = Object.entries({ "from:": from, "to:": to, "subject:": subject, "participants:": party });
   return [...terms.map((term) => ["", term] as const), ...named].flatMap(([property, text]) =>
     text?.trim() ? [[property, text]] : [],
   );

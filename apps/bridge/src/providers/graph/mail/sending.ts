@@ -1,7 +1,7 @@
 // Sends MIME, so that Message-ID and the threading fields are the bridge's. Graph's own reply would go to Reply-To.
-import { pause } from "../../../loop.ts";
+import { pause } from "../../../platform/loop.ts";
 import { messageIdOf } from "../../mail/headers.ts";
-import { hasFault, ProviderError } from "../../mail-provider.ts";
+import { hasFault, inDoubt, unavailable } from "../../mail-provider.ts";
 import type { ServiceRequest, WebService } from "../../web/service.ts";
 import { asMime, createDraft, discardDraft, fitsOneRequest } from "./drafts.ts";
 import type { Folders } from "./folders.ts";
@@ -22,10 +22,7 @@ async function draftToSend(graph: WebService, folders: Folders, raw: Buffer): Pr
     if (!hasFault(error, "in_doubt")) throw error;
     for (const ref of await withItsId().catch(() => []))
       if (!earlier.includes(ref)) await discardDraft(graph, ref);
-    throw new ProviderError(
-      "connection",
-      "Microsoft did not take the whole message, and nothing was sent. Try again later.",
-    );
+    throw unavailable("Microsoft did not take the whole message, and nothing was sent. Try again later.");
   }
 }
 
@@ -33,8 +30,7 @@ async function draftToSend(graph: WebService, folders: Folders, raw: Buffer): Pr
 async function submit(graph: WebService, target: string, request: ServiceRequest): Promise<void> {
   const { status } = await graph.call(target, request);
   if (status !== 202)
-    throw new ProviderError(
-      "in_doubt",
+    throw inDoubt(
       `Microsoft did not say that it took the message (HTTP ${status}). Look in Sent before you repeat it.`,
     );
 }

@@ -1,11 +1,11 @@
 // Gathers a conversation from several folders.
 import { DAY } from "@agentmail/protocol";
 import type { Message } from "@microsoft/microsoft-graph-types";
-import { inChunks } from "../../../chunks.ts";
+import { inChunks } from "../../../platform/chunks.ts";
 import { messageMissing } from "../../mail/faults.ts";
 import { messageIdOf } from "../../mail/headers.ts";
-import { MOST_IDS, MOST_PER_FOLDER, MOST_ROUNDS, oldestFirst, relatives } from "../../mail/threads.ts";
-import { hasFault, type Listed, type Location } from "../../mail-provider.ts";
+import { idsToSearch, MOST_PER_FOLDER, oldestFirst, relatives } from "../../mail/threads.ts";
+import { type Listed, type Location, onFault } from "../../mail-provider.ts";
 import type { WebService } from "../../web/service.ts";
 import type { Folders } from "./folders.ts";
 import { allListed, MAPI, matching, messageIn, toListed } from "./messages.ts";
@@ -18,10 +18,7 @@ const answering = (id: string) =>
   `singleValueExtendedProperties/Any(ep: ep/id eq '${MAPI.inReplyTo}' and contains(ep/value, ${literal(id)}))`;
 
 /** Exchange may find a filter too complex. The rest of the conversation is still of use. */
-function unlessRefused(error: unknown): Message[] {
-  if (hasFault(error, "refused")) return [];
-  throw error;
-}
+const unlessRefused = onFault<Message[]>("refused", []);
 
 /** Exchange's own conversation is only the start: it joins strangers by subject, and ends where the subject changes. */
 export async function thread(graph: WebService, folders: Folders, location: Location): Promise<Listed[]> {
@@ -43,18 +40,13 @@ export async function thread(graph: WebService, folders: Folders, location: Loca
     });
 
   if (message.conversationId) await gather(`conversationId eq ${literal(message.conversationId)}`);
-  const asked = new Set<string>();
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const { ids, messages } = relatives(start, everything());
-    const affordable = [...ids].filter((id) => !asked.has(id)).slice(0, MOST_IDS - asked.size);
-    if (affordable.length === 0) break;
-    for (const id of affordable) asked.add(id);
-    const held = new Set(messages.map(({ head }) => messageIdOf(head)));
-    const lacking = affordable.filter((id) => !held.has(id));
+  for (const ids of idsToSearch(start, everything)) {
+    const held = new Set(relatives(start, everything()).messages.map(({ head }) => messageIdOf(head)));
+    const lacking = ids.filter((id) => !held.has(id));
     for (const some of inChunks(lacking, IDS_PER_FILTER)) await gather(some.map(withId).join(" or "));
     // In-Reply-To has no index, so only mail since the conversation's known start is looked through.
     const since = Math.min(...relatives(start, everything()).messages.map((one) => one.receivedAt)) - DAY;
-    for (const some of inChunks(affordable, IDS_PER_FILTER))
+    for (const some of inChunks(ids, IDS_PER_FILTER))
       await gather(`${receivedIn({ since })} and (${some.map(answering).join(" or ")})`);
   }
   return oldestFirst(relatives(start, everything()).messages);

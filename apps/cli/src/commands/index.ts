@@ -1,0 +1,28 @@
+import type { Commands } from "./declare.ts";
+
+export const COMMANDS: Commands = {
+  setup: () => import("./setup/index.ts"),
+  serve: () => import("./operator/serve.ts"),
+  agents: () => import("./operator/agents.ts"),
+  "login-link recover": () => import("./operator/login-link.ts"),
+  backup: () => import("./operator/backup.ts"),
+  restore: () => import("./operator/restore.ts"),
+  "migrate doctor": () => import("./operator/database.ts"),
+  "purge rotate-kek": () => import("./operator/maintain.ts"),
+  service: () => import("./operator/service.ts"),
+  send: () => import("./agent/send.ts"),
+  reply: () => import("./agent/reply.ts"),
+  inbox: () => import("./agent/inbox.ts"),
+  read: () => import("./agent/read.ts"),
+  search: () => import("./agent/search.ts"),
+  tasks: () => import("./agent/tasks.ts"),
+  wait: () => import("./agent/wait.ts"),
+  connect: () => import("./agent/connect.ts"),
+  proxy: () => import("./agent/proxy.ts"),
+  chat: () => import("./agent/chat.ts"),
+  approvals: () => import("./agent/approvals.ts"),
+  pair: () => import("./agent/pair.ts"),
+  mcp: () => import("./agent/mcp.ts"),
+  keys: () => import("./agent/keys.ts"),
+  bridge: () => import("./bridge/index.ts"),
+};

@@ -1,0 +1,1 @@
+ALTER TABLE "agentmail"."push_browsers" ADD COLUMN "session_hash" "bytea";
