@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { maskingOf } from "../../apps/bridge/src/core/mail-account.ts";
+import { listAccounts } from "../../apps/bridge/src/store/accounts.ts";
 import { configure } from "../../apps/bridge/src/store/audit-log.ts";
 import { countQueued } from "../../apps/bridge/src/store/outbox.ts";
 import { readSetting, writeSetting } from "../../apps/bridge/src/store/settings.ts";
@@ -137,6 +139,23 @@ describe.skipIf(!findDovecot())("the pipeline, whichever tool asks", () => {
     await receive(letter({ body: `Please pay to ${IBAN} today` }));
     const { message } = await agent.refused("create_draft", { to: ["[IBAN_1]"], body: "b" });
     expect([message.includes("3704"), message.includes("[IBAN_1]")]).toEqual([false, true]);
+  });
+
+  it("masks a value that it put back, also without the label that first gave it away", async () => {
+    const scene = await world.scene({ account: { masked: true } });
+    const { agent, receive } = scene;
+    await receive(letter({ body: "Tel. 3471234567" }));
+    const { id } = await agent.ok("create_draft", { subject: "[PHONE_1]", body: "Try [PHONE_1] at noon." });
+    expect(await agent.ok("read_message", { id })).toMatchObject({
+      subject: "[PHONE_1]",
+      body: expect.stringContaining("Try [PHONE_1] at noon."),
+    });
+
+    // As after a restart.
+    const { db } = scene.profile;
+    const [account] = listAccounts(db);
+    expect(maskingOf(db, account).mask("> Try 3471234567")).toBe("> Try [PHONE_1]");
+    expect(maskingOf(db, account, "own@mail.example").mask("3471234567")).toBe("3471234567");
   });
 
   it("guards text in a file that it gives as bytes", async () => {

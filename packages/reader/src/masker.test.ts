@@ -115,6 +115,19 @@ test("no text can draw out a value that it did not hold", () => {
   );
 });
 
+test.each([
+  ["Tel. 3471234567", "Try [PHONE_1], not 93471234567 or 34712345678."],
+  ["Tel. 3471234567 or tel. 347123456", "[PHONE_2] [PHONE_1]"],
+  ["sales@example.com", "Ask **[EMAIL_1]**, or mailto:[EMAIL_1]?subject=Hi"],
+  ["P.IVA 12345670017", "Our number is [VAT_1]."],
+  ["DE89370400440532013000", "Konto[IBAN_1]bei uns"],
+])("what was put back from %j is masked again in %j", (received, written) => {
+  const masker = maskerFor("IT");
+  masker.mask(received);
+  const sent = masker.restore(written);
+  expect([sent.includes("["), masker.mask(sent)]).toEqual([false, written]);
+});
+
 test.each(["[IBAN_1]", "[EMAIL_01]", `[EMAIL_${"9".repeat(30)}]`])("%s was never issued", (placeholder) => {
   const masker = maskerFor("IT");
   masker.mask("private@example.com");

@@ -1,6 +1,7 @@
 import { MailError } from "@agentmail/protocol";
 import { findCards, findIbans } from "./masker/accounts.ts";
 import { findEmails, findPhones } from "./masker/contacts.ts";
+import { KnownValues } from "./masker/known-values.ts";
 import { type Finder, KINDS, type Kind, type Match } from "./masker/match.ts";
 import { findLabelledVatNumbers, findTaxCodes, findVatNumbers } from "./masker/tax-numbers.ts";
 
@@ -8,6 +9,11 @@ export interface Placeholders {
   /** The same number for the same kind and `key`, ever after. `value` is kept from the first call. */
   numberOf(kind: string, key: string, value: string): number;
   valueOf(kind: string, number: number): string | undefined;
+  /** Which values have been put back into a text, for later maskers. */
+  restored?: {
+    add(kind: string, number: number): void;
+    list(kind: string): { number: number; value: string }[];
+  };
 }
 
 export interface Masker {
@@ -38,6 +44,10 @@ const MOST_LOOK_UPS = 20_000;
 const MOST_VALUES = 10_000;
 const TAKEN = "\0";
 
+/** An address is recognised wherever it stands. */
+const dependsOnContext = (kind: string) => kind !== "EMAIL";
+const placeholderOf = (kind: string, number: number) => `[${kind}_${number}]`;
+
 /** Wide digits, odd spaces and dashes as plain ones, with every position kept. */
 const plainly = (text: string) =>
   text
@@ -45,7 +55,7 @@ const plainly = (text: string) =>
     .replace(/[\u2010-\u2013]/g, "-")
     .replace(/[＋０-９＠]/g, (wide) => wide.normalize("NFKC"));
 
-function replaceMatches<Found extends Match>(
+function replaceMatches<Found extends Pick<Match, "start" | "length">>(
   text: string,
   matches: Found[],
   replacement: (match: Found) => string,
@@ -62,6 +72,12 @@ function replaceMatches<Found extends Match>(
 /** `region` is the country, such as "IT", of phone and VAT numbers that name none. */
 export function createMasker(store: Placeholders, options: { region?: string } = {}): Masker {
   const region = options.region?.toUpperCase();
+  // What was put back returns in drafts, sent mail and quotes, perhaps without the label that a finder needs.
+  const restored = new KnownValues();
+  for (const kind of KINDS.filter(dependsOnContext)) {
+    for (const { number, value } of store.restored?.list(kind) ?? [])
+      restored.add(plainly(value), placeholderOf(kind, number));
+  }
   return {
     mask(given) {
       // Or a sender could have someone else's value restored into the reply, by getting it quoted.
@@ -74,13 +90,15 @@ export function createMasker(store: Placeholders, options: { region?: string } =
         rest = replaceMatches(rest, matches, ({ length }) => TAKEN.repeat(length));
         return matches;
       });
-      found.sort((a, b) => a.start - b.start);
+      const all = [...found, ...restored.find(rest)].sort((a, b) => a.start - b.start);
       const issued = new Map<string, string>();
-      return replaceMatches(text, found, ({ kind, key, value, start, length }) => {
+      return replaceMatches(text, all, (match) => {
+        if ("placeholder" in match) return match.placeholder;
+        const { kind, key, value, start, length } = match;
         const name = `${kind} ${key}`;
         if (!issued.has(name) && issued.size < MOST_VALUES) {
           const spelling = value ?? text.slice(start, start + length).replace(/\s+/g, " ");
-          issued.set(name, `[${kind}_${store.numberOf(kind, key, spelling)}]`);
+          issued.set(name, placeholderOf(kind, store.numberOf(kind, key, spelling)));
         }
         return issued.get(name) ?? `(${kind})`;
       });
@@ -89,7 +107,11 @@ export function createMasker(store: Placeholders, options: { region?: string } =
     restore: (text) =>
       text.replace(PLACEHOLDER, (placeholder, kind: string, number: string) => {
         const value = /^(?:0|[1-9]\d{0,14})$/.test(number) ? store.valueOf(kind, Number(number)) : undefined;
-        if (value !== undefined) return value;
+        if (value !== undefined) {
+          if (dependsOnContext(kind) && restored.add(plainly(value), placeholder))
+            store.restored?.add(kind, Number(number));
+          return value;
+        }
         throw new MailError(
           "VALIDATION_ERROR",
           `${placeholder.slice(0, 40)} stands for nothing. Use a placeholder exactly as a message showed it, or write the value itself.`,

@@ -161,6 +161,9 @@ alter table requests add column renewal text;
 update requests set decision = 'expired', renewal = iif(id in (select request from replies), 'asked', 'over')
   where decision = 'renewed';
 
+alter table placeholders add column is_restored integer not null default 0;
+create index placeholders_restored on placeholders (account, kind) where is_restored;
+
 alter table grants add column address text;
 create table kept_files (sha256 text primary key, size integer not null, used_at integer not null, content text not null);
 create table withheld_items (

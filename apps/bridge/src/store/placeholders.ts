@@ -25,5 +25,17 @@ export function storedPlaceholders(db: Sqlite, account: number, own?: string): P
         "select value from placeholders where account = ? and kind = ? and number = ?",
         ...[account, scoped(kind), number],
       )?.value,
+    restored: {
+      add: (kind, number) =>
+        db.run(
+          "update placeholders set is_restored = 1 where account = ? and kind = ? and number = ?",
+          ...[account, scoped(kind), number],
+        ),
+      list: (kind) =>
+        db.all(
+          "select number, value from placeholders where account = ? and kind = ? and is_restored",
+          ...[account, scoped(kind)],
+        ),
+    },
   };
 }
