@@ -212,6 +212,18 @@ it("is connected to a client as agentmail mcp, also after its API key is rotated
   });
 });
 
+it.each([
+  ["read", "check_inbox", "send_message"],
+  ["send", "send_message", "check_inbox"],
+])("lists only the tools that a %s key may call", async (scope, within, beyond) => {
+  const machine = await pairedMachine(relay);
+  const keys = `/agents/${machine.handle}/api-keys`;
+  const { api_key: input } = await machine.person.ok("POST", keys, { name: "limited", scope });
+  await machine.json(["connect", "cursor", "--profile", machine.handle, "--key-stdin"], { input });
+  const listed = (await (await serveMcp(machine)).client.listTools()).tools.map(({ name }) => name);
+  expect([listed.includes(within), listed.includes(beyond)]).toEqual([true, false]);
+});
+
 const hasSecretService = ["dbus-daemon", "gnome-keyring-daemon"].every(
   (name) => spawnSync(name, ["--version"]).status === 0,
 );

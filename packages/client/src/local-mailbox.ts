@@ -120,7 +120,7 @@ export class LocalMailbox {
         pins: this.pins,
         clock: Date.now,
       },
-      marksNothing: this.about.scope === "read",
+      scope: this.about.scope,
       postOffice: remotePostOffice(wireCall(post)),
       keychain: {
         custody: "local",

@@ -5,6 +5,7 @@ import {
   type Domains,
   MailError,
   type PostOffice,
+  type Scope,
   UNLOCK_BUTTON,
 } from "@agentmail/protocol";
 
@@ -56,8 +57,8 @@ export interface Mailbox {
   checkReviewKey?(reviewKey: Uint8Array): Promise<void>;
   /** Only on the relay, and for an API key: a link carries plaintext. */
   links?(purpose: LinkPurpose): Promise<{ url: string; expiresAt: number }>;
-  /** For a read-only key, whose reading leaves mail unread. */
-  marksNothing?: boolean;
+  /** Of the caller's key. Reading with a read-only one leaves mail unread. Default: full. */
+  scope?: Scope;
   /** Of a local agent: what the command's --profile takes. */
   profile?: string;
   /** Of a large file, for each call to the post office. Default: as many as fit a request. */

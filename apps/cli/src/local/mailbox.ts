@@ -76,7 +76,7 @@ export async function localMailbox(profile: Profile, opening: Opening): Promise<
     handle: handleOf(profile),
     profile: profileName(folder),
     relay,
-    marksNothing: scope === "read",
+    scope,
     domains: await holdToDomains(folder, domains),
     postOffice: remotePostOffice(postOfficeCall(profile)),
     keychain,

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Profile } from "@agentmail/keystore/profile";
 import { callTool, type Mailbox, RELAY_CAN_READ, toMailError, type WaitOptions } from "@agentmail/mailbox";
 import { LIMITS, SERVER_INSTRUCTIONS, type ToolReply } from "@agentmail/protocol";
-import { SERVER_INFO, toolResult, toolServer } from "@agentmail/relay/tool-server";
+import { SERVER_INFO, type ToolAccess, toolResult, toolServer } from "@agentmail/relay/tool-server";
 import { Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { printFailure } from "../terminal/print.ts";
@@ -11,6 +11,14 @@ import { localMailbox } from "./mailbox.ts";
 
 const PROGRESS_SECONDS = 20;
 const LISTING_MS = 5_000;
+/** While the relay is away, the list has only the tools that every agent has. */
+const WHILE_AWAY: ToolAccess = { scope: "full", grant: null };
+
+/** The relay cannot see what a sealed call asks of a bridge, so only a full key may make one. */
+const accessOf = async ({ scope = "full", postOffice }: Mailbox): Promise<ToolAccess> => ({
+  scope,
+  grant: scope === "full" ? await postOffice.bridgeGrant() : null,
+});
 
 /** The relay is asked only when it is needed, so the client connects even while it is away. */
 function toolsOf(openMailbox: () => Promise<Mailbox>) {
@@ -27,18 +35,16 @@ function toolsOf(openMailbox: () => Promise<Mailbox>) {
       (mailbox) => callTool(mailbox, name, args, waitOptions),
       (error) => ({ error: toMailError(error, (fault) => printFailure(fault, false)).toJSON() }),
     );
-  /** While the relay is away, the list has only the tools that every agent has. */
-  const findGrant = () =>
-    Promise.race([
-      open().then(({ postOffice }) => postOffice.bridgeGrant()),
-      delay(LISTING_MS, null, { ref: false }),
-    ]).catch(() => null);
-  return { call, findGrant };
+  const findAccess = () =>
+    Promise.race([open().then(accessOf), delay(LISTING_MS, WHILE_AWAY, { ref: false })]).catch(
+      () => WHILE_AWAY,
+    );
+  return { call, findAccess };
 }
 
 /** Gives the way to make servers, which share one mailbox. */
 export function localToolServers(openMailbox: () => Promise<Mailbox>) {
-  const { call, findGrant } = toolsOf(openMailbox);
+  const { call, findAccess } = toolsOf(openMailbox);
   return () =>
     toolServer(
       async ({ params }, { mcpReq: { signal, notify, _meta } }) => {
@@ -58,8 +64,8 @@ export function localToolServers(openMailbox: () => Promise<Mailbox>) {
           ),
         );
       },
-      findGrant,
-      { instructions: `${SERVER_INSTRUCTIONS} ${RELAY_CAN_READ}` },
+      findAccess,
+      `${SERVER_INSTRUCTIONS} ${RELAY_CAN_READ}`,
     );
 }
 

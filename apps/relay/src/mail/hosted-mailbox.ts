@@ -35,7 +35,7 @@ export function hostedMailbox(relay: Relay, caller: Caller): Mailbox & { postOff
     clock: relay.clock,
     pause: relay.pause,
     chunksAtOnce: 1,
-    marksNothing: caller.scope === "read",
+    scope: caller.scope,
     reportFault: (error) => caller.log.fault("tool.failed", error),
   };
 }

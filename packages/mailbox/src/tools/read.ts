@@ -31,7 +31,7 @@ async function markRead({ postOffice, reportFault }: Mailbox, ids: string[]): Pr
 }
 
 async function markThreadRead(mailbox: Mailbox, thread: Thread, ids: string[]): Promise<Thread> {
-  const { marksNothing } = mailbox;
+  const marksNothing = mailbox.scope === "read";
   if (!marksNothing && (await markRead(mailbox, ids))) return thread;
   const messages = thread.messages.map((shown) =>
     ids.includes(shown.id) ? { ...shown, read: false } : shown,
@@ -66,7 +66,7 @@ const openAndMark: Handler<"read_message"> = async (mailbox, args) => {
     return stored();
   }
   const message = await read();
-  if (mailbox.marksNothing) return { ...message, read: mail.copy.readAt !== null };
+  if (mailbox.scope === "read") return { ...message, read: mail.copy.readAt !== null };
   const isRead = await markRead(mailbox, unreadAmong([mail]));
   return isRead ? { ...message, read: true } : warned({ ...message, read: false });
 };

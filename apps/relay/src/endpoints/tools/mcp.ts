@@ -1,5 +1,5 @@
 import { toMailError } from "@agentmail/mailbox";
-import { type BridgeGrant, firstCharacters, MailError, type Scope } from "@agentmail/protocol";
+import { firstCharacters, MailError } from "@agentmail/protocol";
 import {
   createMcpHandler,
   INVALID_REQUEST,
@@ -20,7 +20,7 @@ import type { Relay } from "../../platform/relay.ts";
 import { hostedTools, type ToolCaller } from "./hosted-tools.ts";
 import { plainCallIn } from "./mcp-plain-call.ts";
 import { eventOf, OpenWaits, type WaitCall, withoutCancellations } from "./mcp-waits.ts";
-import { toolResult, toolServer } from "./tool-server.ts";
+import { type ToolAccess, toolResult, toolServer } from "./tool-server.ts";
 
 const JSON_TYPE = "application/json";
 const STREAM_TYPE = "text/event-stream";
@@ -29,26 +29,17 @@ const STREAM_TYPE = "text/event-stream";
 const LONGEST_PROGRESS_TOKEN = 256;
 const LONGEST_REFUSAL = 4_000;
 
-function createServer(
-  call: ToolCaller,
-  waits: WaitCall[],
-  findGrant: () => Promise<BridgeGrant | null>,
-  scope: Scope,
-) {
-  return toolServer(
-    async ({ params: { name, arguments: args } }, { mcpReq }) => {
-      if (name !== "wait_for_mail") return toolResult(await call(name, args));
-      const token = mcpReq._meta?.progressToken;
-      waits.push({
-        id: mcpReq.id,
-        args,
-        progressToken: String(token).length > LONGEST_PROGRESS_TOKEN ? undefined : token,
-      });
-      return { content: [] };
-    },
-    findGrant,
-    { scope },
-  );
+function createServer(call: ToolCaller, waits: WaitCall[], findAccess: () => Promise<ToolAccess>) {
+  return toolServer(async ({ params: { name, arguments: args } }, { mcpReq }) => {
+    if (name !== "wait_for_mail") return toolResult(await call(name, args));
+    const token = mcpReq._meta?.progressToken;
+    waits.push({
+      id: mcpReq.id,
+      args,
+      progressToken: String(token).length > LONGEST_PROGRESS_TOKEN ? undefined : token,
+    });
+    return { content: [] };
+  }, findAccess);
 }
 
 /** Revisions up to 2025-11-25. Their transport answers 406 unless both types are accepted, and many don't. */
@@ -146,12 +137,14 @@ export function mcpRoutes(relay: Relay): Hono {
     sharedWaits?.cancelAsAsked(apiKeyId, parsedBody);
     const waits: WaitCall[] = [];
     // The SDK would pass a fault's own message on to the client.
-    const findGrant = () =>
-      grantOf(relay, caller).catch((error) => {
+    const findAccess = async () => ({
+      scope: caller.scope,
+      grant: await grantOf(relay, caller).catch((error) => {
         throw toMailError(error, (fault) => caller.log.fault("tool_list.failed", fault));
-      });
+      }),
+    });
     const response = await serve(
-      createServer(call, waits, findGrant, caller.scope),
+      createServer(call, waits, findAccess),
       request,
       withoutCancellations(parsedBody),
     );

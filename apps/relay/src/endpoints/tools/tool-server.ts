@@ -49,11 +49,17 @@ export function toolResult(reply: ToolReply): CallToolResult {
   return { content: [jsonBlock({ result }), { type: "image", data: image, mimeType: result.content_type }] };
 }
 
+/** What decides which tools are listed. */
+export interface ToolAccess {
+  scope: Scope;
+  grant: BridgeGrant | null;
+}
+
 /** The low-level server with a prebuilt list: registering tools for each request costs ten times as much. */
 export function toolServer(
   onCall: (request: CallToolRequest, context: ServerContext) => Promise<CallToolResult>,
-  findGrant: () => Promise<BridgeGrant | null>,
-  { instructions = SERVER_INSTRUCTIONS, scope = "full" }: { instructions?: string; scope?: Scope } = {},
+  findAccess: () => Promise<ToolAccess>,
+  instructions = SERVER_INSTRUCTIONS,
 ): Server {
   const server = new Server(SERVER_INFO, {
     capabilities: { tools: {} },
@@ -61,7 +67,8 @@ export function toolServer(
     jsonSchemaValidator: NO_VALIDATOR,
   });
   server.setRequestHandler("tools/list", async () => {
-    const granted: string[] = bridgeToolsOf((await findGrant())?.toolsets ?? []);
+    const { scope, grant } = await findAccess();
+    const granted: string[] = bridgeToolsOf(grant?.toolsets ?? []);
     return {
       tools: TOOL_LIST.filter(
         ({ name }) => (isToolName(name) || granted.includes(name)) && allowsTool(scope, name),
