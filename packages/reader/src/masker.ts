@@ -107,15 +107,15 @@ export function createMasker(store: Placeholders, options: { region?: string } =
     restore: (text) =>
       text.replace(PLACEHOLDER, (placeholder, kind: string, number: string) => {
         const value = /^(?:0|[1-9]\d{0,14})$/.test(number) ? store.valueOf(kind, Number(number)) : undefined;
-        if (value !== undefined) {
-          if (dependsOnContext(kind) && restored.add(plainly(value), placeholder))
-            store.restored?.add(kind, Number(number));
-          return value;
+        if (value === undefined) {
+          throw new MailError(
+            "VALIDATION_ERROR",
+            `${placeholder.slice(0, 40)} stands for nothing. Use a placeholder exactly as a message showed it, or write the value itself.`,
+          );
         }
-        throw new MailError(
-          "VALIDATION_ERROR",
-          `${placeholder.slice(0, 40)} stands for nothing. Use a placeholder exactly as a message showed it, or write the value itself.`,
-        );
+        if (dependsOnContext(kind) && restored.add(plainly(value), placeholder))
+          store.restored?.add(kind, Number(number));
+        return value;
       }),
   };
 }
