@@ -45,6 +45,21 @@ describeBuiltBridge("an agent in local custody", (world) => {
     await eventually(async () => (await call("list_messages")).messages?.length).toBe(1);
   });
 
+  it("is not offered the bridge's tools with a read-only key", async () => {
+    const scene = await world.running({ agent: undefined });
+    const { bridge, machine, owner } = scene;
+    const { handle } = await pairAgent(scene, machine);
+    expect(await bridge.json(["grant", handle])).toMatchObject({ pinned_in: [handle] });
+    const key = { name: "limited", scope: "read" };
+    const { api_key: input } = await owner.change("POST", `/agents/${handle}/api-keys`, key);
+    await machine.json(["connect", "cursor", "--profile", handle, "--key-stdin"], { input });
+
+    const mcp = await serveMcp(machine);
+    const tools = (await mcp.client.listTools()).tools.map(({ name }) => name);
+    expect([tools.includes("check_inbox"), tools.includes("search_mail")]).toEqual([true, false]);
+    expect((await mcp("search_mail", { query: "lunch" })).error.code).toBe("FORBIDDEN");
+  });
+
   it("on another machine refuses the bridge until the printed line is run there", async () => {
     const scene = await world.running({ agent: undefined });
     const elsewhere = newMachine(world.relay);
