@@ -12,20 +12,25 @@ const DISK_FULL = "53100";
 const READ_ONLY = "25006";
 const ON_A_STANDBY = "0A000";
 
-/** A row to a page. Unlogged, because Postgres stops altogether once its log does not fit. No backup holds such a table. */
-const filler = (name: string, pages: number) =>
-  sql.raw(`create unlogged table agentmail.${name} with (fillfactor = 10)
-    as select repeat('0', 800) as filler from generate_series(1, ${pages})`);
-
 const DROP_RESERVE = sql`drop table if exists agentmail.reserve`;
 
-/** Throws what a write would, if the database is read-only or has almost no room. It changes nothing. */
+/**
+ * Throws what a write would, if the database is read-only or has almost no room. It changes nothing.
+ * Room is tried with a temporary file. A logged table would fill the log, and if Postgres crashes just after an
+ * unlogged one is rolled back, its next start fails (its bug 17731).
+ */
 export async function probeWrites(db: Database): Promise<void> {
   await db
     .transaction(async (tx) => {
       // Neon counts only logged tables against its limit.
       await tx.execute(sql`create table agentmail.logged_probe as select 1 as filler`);
-      await tx.execute(filler("unlogged_probe", PROBE_PAGES));
+      // So that the rows spill, and onto the disk that holds the tables.
+      await tx.execute(
+        sql`select set_config('work_mem', '64kB', true), set_config('temp_tablespaces', '', true)`,
+      );
+      await tx.execute(
+        sql.raw(`select count(*) from unnest(array_fill(repeat('0', ${PAGE_BYTES}), array[${PROBE_PAGES}]))`),
+      );
       tx.rollback();
     })
     .catch((error) => {
@@ -44,17 +49,26 @@ export async function makeVisibilityMaps(db: Database): Promise<void> {
   for (const { name } of lacking) await db.execute(sql.raw(`vacuum (skip_locked) ${name}`));
 }
 
-/** Makes the reserve if it is missing, or if a crash has emptied it. */
-export async function keepReserve(db: Database): Promise<void> {
+async function pagesLacking(db: Database): Promise<number> {
   const { bytes } = await selectOne(db, {
     bytes: sql`coalesce(pg_relation_size(to_regclass('agentmail.reserve')), 0)`.mapWith(Number),
   });
-  if (bytes >= RESERVE_PAGES * PAGE_BYTES) return;
+  return RESERVE_PAGES - bytes / PAGE_BYTES;
+}
+
+/** Makes the reserve if it is missing, and fills it if a crash has emptied it. */
+export async function keepReserve(db: Database): Promise<void> {
+  if ((await pagesLacking(db)) <= 0) return;
   await db.transaction(async (tx) => {
     // So that relays take turns.
     await tx.execute(sql`lock table agentmail.chores in share update exclusive mode`);
-    await tx.execute(DROP_RESERVE);
-    await tx.execute(filler("reserve", RESERVE_PAGES));
+    // A row to a page. Unlogged, because Postgres stops altogether once its log does not fit. No backup holds it.
+    await tx.execute(
+      sql`create unlogged table if not exists agentmail.reserve (filler text) with (fillfactor = 10)`,
+    );
+    await tx.execute(
+      sql`insert into agentmail.reserve select repeat('0', 800) from generate_series(1, ${await pagesLacking(tx)}::int)`,
+    );
   });
 }
 

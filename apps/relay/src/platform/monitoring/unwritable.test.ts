@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { chownSync, mkdirSync } from "node:fs";
+import { chownSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openEmbedded } from "@agentmail/db/embedded";
 import { migrate } from "@agentmail/db/migrate";
@@ -185,6 +185,20 @@ describeOnBothDrivers("a relay on a full disk", (driver) => {
     disk.fill();
     for (const id of ids) expect((await alice.ok("read_message", { id })).body).toBe("A body");
     world.logLines.splice(0);
+  });
+
+  it.runIf(canMount())("tells 2 MiB of room from 4, and uses up none by asking", async () => {
+    const disk = mountSmallDisk(100);
+    const db = await (driver === "pglite" ? openEmbeddedOn : openPostgresOn)(disk);
+    const nearlyFull = await world.instance({}, { db });
+    const [first, second] = [join(disk.path, "first"), join(disk.path, "second")];
+    for (const path of [first, second]) writeFileSync(path, Buffer.alloc(2 * 1024 * 1024));
+    disk.fill();
+
+    rmSync(first);
+    expect((await writesCheck(nearlyFull)).message).toContain("disk is full");
+    rmSync(second);
+    for (const _ of [1, 2]) expect((await writesCheck(nearlyFull)).status).toBe("ok");
   });
 
   it.runIf(canMount())(
