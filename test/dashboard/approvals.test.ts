@@ -8,7 +8,6 @@ import {
   describeInChromium,
   field,
   link,
-  notificationsOf,
   shown,
   submitDialog,
   useDashboard,
@@ -211,8 +210,7 @@ describeInChromium("approvals", () => {
     await isSettled(true);
     await agent("send_message", { to: "echo", subject: "Secret", body: "Secret" });
     expect(service.calls).toMatchObject([{ body: "" }]);
-    await deliverPush(page);
-    await expect.poll(() => notificationsOf(page)).toEqual(["A request waits for your approval."]);
+    expect((await deliverPush(page)).body).toBe("A request waits for your approval.");
 
     await toggle.click();
     await isSettled(false);

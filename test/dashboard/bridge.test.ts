@@ -13,7 +13,6 @@ import {
   dialogClosed,
   field,
   link,
-  notificationsOf,
   shown,
   submitDialog,
 } from "../support/browser.ts";
@@ -572,21 +571,19 @@ function cases() {
     await link(page, "Approvals").click();
     await page.getByRole("switch", { name: "Notify this device" }).click();
     await shown(page, "No push service");
-    await deliverPush(page);
-    await expect
-      .poll(() => notificationsOf(page))
-      .toEqual(["A bridge has gone silent. The sign-in of a mail account has lapsed."]);
+    const notification = await deliverPush(page);
+    expect(notification.body).toBe("A bridge has gone silent. The sign-in of a mail account has lapsed.");
     // Nothing can click a notification here, so the worker is handed the event.
     const opened = await page
       .context()
       .serviceWorkers()[0]
-      .evaluate(async () => {
-        const [notification] = await registration.getNotifications();
+      .evaluate(({ data }) => {
+        const notification = { data, close() {} };
         return new Promise((resolve) => {
           clients.openWindow = resolve;
           dispatchEvent(Object.assign(new Event("notificationclick"), { notification, waitUntil() {} }));
         });
-      });
+      }, notification);
     expect(opened).toBe("/bridges");
 
     await bridge.start();

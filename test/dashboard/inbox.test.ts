@@ -10,7 +10,6 @@ import {
   errorBeside,
   field,
   link,
-  notificationsOf,
   shown,
   submitDialog,
   useDashboard,
@@ -138,12 +137,9 @@ describeInChromium("the person's inbox", () => {
     await button(page, "Notifications").click();
     await page.getByRole("switch", { name: "Notify this device" }).click();
     await shown(page, "No push service runs here.");
-    await deliverPush(page);
-    await expect
-      .poll(() => notificationsOf(page))
-      .toEqual([
-        "1 message waits for your answer. Your inbox is full, and has refused mail from your agents.",
-      ]);
+    expect((await deliverPush(page)).body).toBe(
+      "1 message waits for your answer. Your inbox is full, and has refused mail from your agents.",
+    );
 
     await page.reload();
     await submitDialog(page, "Make room", {}, "Delete read mail");

@@ -15,7 +15,6 @@ import {
   errorBeside,
   field,
   link,
-  notificationsOf,
   shown,
   submitDialog,
   useDashboard,
@@ -184,8 +183,7 @@ function cases() {
     });
     await page.getByRole("switch", { name: "Notify this device" }).click();
     await shown(page, "No push service");
-    await deliverPush(page);
-    await expect.poll(() => notificationsOf(page)).toEqual([newest]);
+    expect((await deliverPush(page)).body).toBe(newest);
 
     await button(card, "Mark as seen").click();
     await button(card, "Show earlier notices").click();

@@ -51,8 +51,26 @@ export async function addPasskey(page) {
   return codes.split(/\s+/);
 }
 
-/** To the page's service worker, through DevTools: no push service can run here. */
+/**
+ * To the page's service worker, through DevTools: no push service can run here. Returns the text and data of the
+ * notification that it shows. Chromium's getNotifications() cannot tell: it deletes one that is not yet on screen.
+ */
 export async function deliverPush(page) {
+  await expect.poll(() => page.context().serviceWorkers()).toHaveLength(1);
+  const [worker] = page.context().serviceWorkers();
+  await worker.evaluate(() => {
+    self.shown = new Promise((resolve) => {
+      registration.showNotification = (title, options) => {
+        const showing = ServiceWorkerRegistration.prototype.showNotification.call(
+          registration,
+          title,
+          options,
+        );
+        resolve(showing.then(() => ({ body: options.body, data: options.data })));
+        return showing;
+      };
+    });
+  });
   const registrationId = await new Promise((resolve, reject) => {
     page.devtools.on(
       "ServiceWorker.workerRegistrationUpdated",
@@ -64,12 +82,8 @@ export async function deliverPush(page) {
   await page.devtools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data: "" });
   // Enabling it again lists the registrations again.
   await page.devtools.send("ServiceWorker.disable");
+  return worker.evaluate(() => self.shown);
 }
-
-export const notificationsOf = (page) =>
-  page.evaluate(async () =>
-    (await (await navigator.serviceWorker.ready).getNotifications()).map(({ body }) => body),
-  );
 
 /** The error that a screen reader reads with the field. */
 export async function errorBeside(control) {
